@@ -1,0 +1,35 @@
+// What a gate does, without its name: all that the scheduler knows of it.
+#pragma once
+
+#include <complex>
+#include <string_view>
+#include <vector>
+
+namespace qstride {
+
+using Complex = std::complex<double>;
+
+struct Control {
+  int qubit = 0;
+  bool value = true;
+
+  bool operator==(const Control&) const = default;
+};
+
+// Applies where every control holds. targets[0] is the least significant bit of a matrix index.
+struct Action {
+  enum class Kind {
+    kMatrix,    // `numbers` has 4^k entries, row by row.
+    kDiagonal,  // `numbers` has 2^k entries. With no targets it is one phase.
+    kPauli,     // exp(-i angle P / 2), where pauli[i], one of IXYZ, acts on targets[i].
+  };
+
+  Kind kind = Kind::kMatrix;
+  std::vector<int> targets;
+  std::vector<Control> controls;  // Those in the gate's name (cx, ccx, cp) too.
+  std::vector<Complex> numbers;
+  std::string_view pauli;
+  double angle = 0;
+};
+
+}  // namespace qstride

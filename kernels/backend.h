@@ -1,0 +1,70 @@
+// A block of amplitudes on one device, with the operations that run there.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "kernels/pass.h"
+#include "kernels/precision.h"
+
+namespace qstride::kernels {
+
+// The amplitudes are (re, im) pairs; row r of a batch starts at r << address_bits.
+struct Shape {
+  Precision precision = Precision::kDouble;
+  int address_bits = 0;  // At least the back end's tile_bits. No pass has more.
+  std::size_t rows = 1;
+  Index rank = 0;  // This shard's number: the bits of a position above the pass's address_bits.
+};
+
+// The addresses origin ^ combine(columns, i), for i from 0 to 2^columns.size() - 1.
+struct AffineRange {
+  Index origin = 0;
+  std::span<const Index> columns;
+};
+
+// Called on the caller's thread at least every 100 ms of a long pass, with the share of it that is
+// done. It may throw, which abandons the pass and leaves the amplitudes undefined.
+using Poll = std::function<void(double)>;
+
+// One thread at a time may use a Backend; different ones are independent. Readout sees row 0 after
+// all passes given so far, and takes addresses from 2^live_bits up as zero without reading them.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  // May return before the pass has run; the arguments are free for reuse at once.
+  virtual void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) = 0;
+
+  // Returns when every pass has run.
+  virtual void wait(const Poll& poll) = 0;
+
+  // Writes zero at every address of every row from 2^live_bits up.
+  virtual void clear_above(int live_bits) = 0;
+
+  // The amplitudes themselves, in the device's memory.
+  virtual void* data() = 0;
+
+  // out[i] is the amplitude at addresses[i], each of which is live.
+  virtual void read(std::span<const Index> addresses, std::span<Complex> out) = 0;
+
+  // Copies the amplitudes of a range, in its order and the state's precision, to host memory.
+  virtual void gather(int live_bits, const AffineRange& range, void* out) = 0;
+
+  // Sums |amplitude|^2 over a range of live addresses. Item i of the range goes to the element of
+  // `out` that the bits of i under the mask `kept` number. The highest bits of the columns ascend.
+  virtual void marginal(const AffineRange& range, Index kept, std::span<double> out) = 0;
+
+  // Draws out.size() addresses with probability |amplitude|^2, shot s from uniform(seed, s), and
+  // gives value_at(outcome, address) for each. The result does not depend on the thread count, and
+  // an address whose amplitude is zero is never drawn.
+  virtual void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+                      std::span<std::uint64_t> out) = 0;
+};
+
+}  // namespace qstride::kernels

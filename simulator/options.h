@@ -1,0 +1,46 @@
+// The choices that a caller makes about a job.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "kernels/precision.h"
+
+namespace qstride {
+
+enum class Device { kAuto, kCpu, kGpu };
+
+std::string_view to_string(Device device);
+std::string_view to_string(Precision precision);
+
+// These throw InputError, listing the names that exist.
+Device parse_device(std::string_view name);
+Precision parse_precision(std::string_view name);
+
+inline constexpr int kMaxThreads = 1024;
+inline constexpr std::uint64_t kMaxShots = 1'000'000'000;
+
+struct Options {
+  Device device = Device::kAuto;
+  Precision precision = Precision::kDouble;
+  int threads = 0;           // On the CPU; 0 takes all that the process may use.
+  bool tensor_cores = true;  // False makes a GPU use plain multiply-adds, as older cards do.
+};
+
+// Called on the caller's thread, often during a short job and at least every 100 ms during a long
+// one, with the share of the work that is done. It may throw to stop the job.
+using Progress = std::function<void(double)>;
+
+struct RunOptions {
+  std::uint64_t shots = 1024;
+  std::optional<std::uint64_t> seed;      // Drawn at random if absent.
+  std::vector<std::uint64_t> amplitudes;  // Indices of the amplitudes to report.
+  std::filesystem::path save_state;       // A .npy file to write, unless empty.
+  Progress progress;
+};
+
+}  // namespace qstride

@@ -1,0 +1,58 @@
+// What a run returns.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "simulator/options.h"
+
+namespace qstride {
+
+// Wall times in milliseconds. `allocate` includes starting CUDA. `simulate` runs from the parsed
+// circuit to the finished state: planning, every pass, and the wait for the device.
+struct Timing {
+  double allocate = 0;
+  double simulate = 0;
+  double readout = 0;
+};
+
+// The classical bits of each shot, in the order in which the shots were drawn.
+class Samples {
+ public:
+  Samples() = default;
+
+  // Classical bit c of shot s is bit sources[c] of outcomes[s], or 0 if sources[c] is negative.
+  Samples(std::vector<std::uint64_t> outcomes, std::vector<int> sources)
+      : outcomes_(std::move(outcomes)), sources_(std::move(sources)) {}
+
+  std::size_t shots() const { return outcomes_.size(); }
+  std::size_t width() const { return sources_.size(); }
+
+  // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
+  void unpack(std::span<std::uint8_t> out) const;
+
+  // Each bit string that occurred (bit 0 on the right) and how often, in ascending order.
+  std::vector<std::pair<std::string, std::uint64_t>> counts() const;
+
+ private:
+  std::vector<std::uint64_t> outcomes_;
+  std::vector<int> sources_;
+};
+
+struct Result {
+  int num_qubits = 0;
+  Device device = Device::kCpu;  // The one that ran.
+  Precision precision = Precision::kDouble;
+  std::uint64_t seed = 0;
+  Samples samples;
+  std::vector<std::complex<double>> amplitudes;  // Those of RunOptions::amplitudes, in order.
+  std::size_t passes = 0;
+  Timing timing_ms;
+};
+
+}  // namespace qstride

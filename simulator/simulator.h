@@ -1,0 +1,56 @@
+// The entry point of the C++ API. Calls throw InputError, ResourceError or DeviceError.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "circuits/circuit.h"
+#include "gates/errors.h"
+#include "kernels/errors.h"
+#include "simulator/options.h"
+#include "simulator/result.h"
+#include "simulator/state.h"
+
+namespace qstride {
+
+// What a run would do.
+struct PlanSummary {
+  int num_qubits = 0;
+  Device device = Device::kCpu;
+  Precision precision = Precision::kDouble;
+  std::size_t gates = 0;
+  std::size_t passes = 0;
+  std::size_t blocks = 0;   // Steps, over all passes.
+  double full_passes = 0;   // Memory traffic, where 1 reads and writes the whole state once.
+  double bytes_needed = 0;  // A double, since it may pass 2^64.
+  std::uint64_t bytes_free = 0;
+  double planning_ms = 0;
+  // On a GPU: the time that its memory needs for full_passes at its nominal bandwidth.
+  std::optional<double> floor_ms;
+
+  bool fits() const { return bytes_needed <= static_cast<double>(bytes_free); }
+};
+
+// Holds only its options, so one Simulator may serve many threads.
+class Simulator {
+ public:
+  // Throws DeviceError if the options ask for a GPU and none can be used.
+  explicit Simulator(const Options& options = {});
+
+  const Options& options() const { return options_; }
+
+  Result run(const Circuit& circuit, const RunOptions& run = {}) const;
+
+  // The state before the circuit's final measurements.
+  State state(const Circuit& circuit, const Progress& progress = {}) const;
+
+  // Plans without allocating or running.
+  PlanSummary plan(const Circuit& circuit) const;
+
+ private:
+  Options options_;
+};
+
+}  // namespace qstride

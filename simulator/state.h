@@ -1,0 +1,67 @@
+// A state vector that stays on its device.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "circuits/circuit.h"
+#include "simulator/options.h"
+#include "simulator/result.h"
+
+namespace qstride {
+
+// Qubit 0 is the least significant bit of an index. Calls from several threads take turns.
+class State {
+ public:
+  // |0...0> on the CPU or the GPU; Device::kAuto is settled by the size alone.
+  State(int num_qubits, const Options& options);
+  State(State&&) noexcept;
+  State& operator=(State&&) noexcept;
+  ~State();
+
+  int num_qubits() const;
+  Device device() const;
+  Precision precision() const;
+
+  // Of the latest apply() and the latest readout.
+  std::size_t passes() const;
+  Timing timing_ms() const;
+
+  // Applies the gates of a circuit of at most this width, in place, and leaves out its final
+  // measurements. If `progress` stops it, the state is lost, and later calls say so.
+  void apply(const Circuit& circuit, const Progress& progress = {});
+
+  std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
+
+  // The 2^k marginal probabilities; qubits[0] is the least significant bit of an outcome.
+  std::vector<double> probabilities(std::span<const int> qubits) const;
+
+  // Measures all qubits `shots` times, without changing the state.
+  Result sample(std::uint64_t shots, std::optional<std::uint64_t> seed = {}) const;
+
+  // As above, with the measurements that end `circuit`, if it has any.
+  Result sample(const Circuit& circuit, std::uint64_t shots,
+                std::optional<std::uint64_t> seed = {}) const;
+
+  // Copies all 2^n amplitudes, in natural order and the state's precision, to host memory.
+  void copy_to(std::span<std::byte> out, const Progress& progress = {}) const;
+
+  // Streams the same to a .npy file. The file appears whole or not at all.
+  void save(const std::filesystem::path& path, const Progress& progress = {}) const;
+
+  // Puts the amplitudes into natural order, in place, and returns them in the device's memory.
+  // The order holds until the next apply().
+  void* data();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace qstride
