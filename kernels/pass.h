@@ -22,6 +22,7 @@ using Complex = std::complex<double>;
 
 inline constexpr int kMaxTileBits = 18;
 inline constexpr int kMaxStepWidth = 10;
+inline constexpr int kMaxFusedWidth = 4;  // A wider step has a matrix, no selectors and no tables.
 inline constexpr int kMaxSelectors = 10;
 inline constexpr int kMaxTables = 8;
 inline constexpr int kMaxTableSelectorsPerStep = 32;
