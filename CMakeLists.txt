@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(qstride VERSION 0.1.0 DESCRIPTION "A quantum state-vector simulator" LANGUAGES CXX)
+
+include(cmake/options.cmake)
+include(cmake/module.cmake)
+
+find_package(Threads REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+foreach(folder gates circuits kernels kernels/cpu simulator cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(QSTRIDE_PYTHON)
+  add_subdirectory(bindings)
+endif()
+
+if(QSTRIDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(cmake/package.cmake)

@@ -1,0 +1,22 @@
+# qstride_module(NAME [SOURCES file...] [LINKS target...] [HEADER_ONLY_LINKS target...])
+#
+# Makes the static library qstride_NAME, whose includes start at the repository's root.
+# HEADER_ONLY_LINKS are needed to compile its sources, but not by those who use it.
+function(qstride_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS;HEADER_ONLY_LINKS")
+  string(REGEX REPLACE "^(qstride_)?(.+)$" "qstride_\\2" target ${name})
+  if(arg_SOURCES)
+    add_library(${target} STATIC ${arg_SOURCES})
+    set(scope PUBLIC)
+  else()
+    add_library(${target} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_compile_features(${target} ${scope} cxx_std_20)
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(${target} ${scope} ${arg_LINKS})
+  foreach(link IN LISTS arg_HEADER_ONLY_LINKS)
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${link}>)
+  endforeach()
+  set_property(GLOBAL APPEND PROPERTY QSTRIDE_MODULES ${target})
+endfunction()

@@ -1,0 +1,10 @@
+// The whole public C++ API, installed as <qstride/qstride.h>.
+#pragma once
+
+#include "circuits/circuit.h"
+#include "circuits/families.h"
+#include "circuits/formats/json.h"
+#include "circuits/load.h"
+#include "gates/table.h"
+#include "simulator/simulator.h"
+#include "simulator/system.h"

@@ -1,0 +1,27 @@
+# Each folder with C++ sources becomes one GoogleTest program, test_<folder>.
+
+find_package(GTest CONFIG REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(qstride_test_support STATIC ${support_sources})
+target_link_libraries(qstride_test_support PUBLIC qstride_circuits GTest::gmock)
+target_compile_definitions(qstride_test_support PUBLIC QSTRIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.cc)
+list(TRANSFORM areas REPLACE "/.*" "")
+list(REMOVE_DUPLICATES areas)
+list(REMOVE_ITEM areas support package)
+
+foreach(area IN LISTS areas)
+  file(GLOB sources CONFIGURE_DEPENDS ${area}/*.cpp ${area}/*.cc)
+  add_executable(test_${area} ${sources})
+  target_link_libraries(test_${area} PRIVATE qstride_test_support GTest::gmock_main)
+  if(area MATCHES "^(gates|circuits)$")
+    target_link_libraries(test_${area} PRIVATE nlohmann_json::nlohmann_json)
+  elseif(area STREQUAL "cpu")
+    target_link_libraries(test_${area} PRIVATE qstride_kernels_cpu)
+  else()
+    target_link_libraries(test_${area} PRIVATE qstride::qstride)
+  endif()
+  add_test(NAME ${area} COMMAND test_${area})
+endforeach()
