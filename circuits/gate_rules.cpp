@@ -1,0 +1,91 @@
+#include "circuits/gate_rules.h"
+
+#include <cmath>
+#include <cstddef>
+#include <string>
+
+#include "gates/errors.h"
+#include "gates/spelling.h"
+
+namespace qstride {
+namespace {
+
+using Payload = Gate::Payload;
+
+void check_width(const Gate& gate, std::size_t width) {
+  if (gate.payload == Payload::kNone) {
+    const auto wanted = static_cast<std::size_t>(gate.num_qubits());
+    if (width == wanted) return;
+    throw InputError("takes " + count_of(wanted, "qubit") + ", but got " + std::to_string(width) +
+                     (width > wanted ? R"(; write one op for each use, and put further )"
+                                       R"(controls in "controls")"
+                                     : ""));
+  }
+  if (width == 0) throw InputError("takes at least 1 qubit, but got none");
+  if (gate.payload != Payload::kPauli && width > kMaxMatrixQubits) {
+    throw InputError("acts on " + count_of(width, "qubit") + ", and the limit is " +
+                     std::to_string(kMaxMatrixQubits) + R"(; split it, or use "controls")");
+  }
+}
+
+void check_params(const Gate& gate, const std::vector<double>& params) {
+  if (params.size() != gate.params.size()) {
+    const std::string names = gate.params.empty() ? "" : " (" + join(gate.params) + ")";
+    throw InputError("takes " + count_of(gate.params.size(), "parameter") + names + ", but got " +
+                     std::to_string(params.size()));
+  }
+  for (std::size_t i = 0; i < params.size(); ++i) {
+    if (!std::isfinite(params[i])) {
+      throw InputError(std::string(gate.params[i]) + " is " + std::to_string(params[i]) +
+                       ", but an angle must be finite");
+    }
+  }
+}
+
+void check_control_values(const GateSpec& spec) {
+  if (!spec.control_values.empty() && spec.control_values.size() != spec.controls.size()) {
+    throw InputError("has " + count_of(spec.controls.size(), "control") + " but " +
+                     count_of(spec.control_values.size(), "control value") +
+                     "; give one value for each control");
+  }
+  for (const int value : spec.control_values) {
+    if (value != 0 && value != 1) {
+      throw InputError("a control value is " + std::to_string(value) + ", but must be 0 or 1");
+    }
+  }
+}
+
+void check_payload(const Gate& gate, const GateSpec& spec) {
+  const std::size_t width = spec.qubits.size();
+  const auto check = [&](Payload payload, std::string_view key, std::size_t size) {
+    if (gate.payload != payload) {
+      if (size != 0) throw InputError("takes no " + quote(key) + "; remove it");
+      return;
+    }
+    const bool letters = payload == Payload::kPauli;
+    const std::size_t index_bits = payload == Payload::kMatrix ? 2 * width : width;
+    const std::size_t wanted = letters ? width : std::size_t{1} << index_bits;
+    if (size == wanted) return;
+    throw InputError("on " + count_of(width, "qubit") + ", " + quote(key) + " must hold " +
+                     count_of(wanted, letters ? "letter" : "number") + ", but holds " +
+                     std::to_string(size));
+  };
+  check(Payload::kPauli, "pauli", spec.pauli.size());
+  check(Payload::kMatrix, "matrix", spec.matrix.size());
+  check(Payload::kEntries, "entries", spec.entries.size());
+  if (spec.pauli.find_first_not_of("IXYZixyz") != std::string::npos) {
+    throw InputError("the Pauli string is " + quote(spec.pauli) +
+                     ", but may hold only I, X, Y and Z");
+  }
+}
+
+}  // namespace
+
+void check_arguments(const Gate& gate, const GateSpec& spec) {
+  check_width(gate, spec.qubits.size());
+  check_params(gate, spec.params);
+  check_control_values(spec);
+  check_payload(gate, spec);
+}
+
+}  // namespace qstride
