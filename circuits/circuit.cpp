@@ -5,47 +5,17 @@
 #include <limits>
 #include <utility>
 
+#include "circuits/rules.h"
 #include "gates/spelling.h"
 
 namespace qstride {
-namespace {
 
 static_assert(sizeof(Op) <= 64, "ten million ops should stay well under a gigabyte");
 static_assert(kMaxCircuitQubits - 1 <= std::numeric_limits<std::uint16_t>::max());
 
-void check_count(const std::string& name, int count, int least, int most) {
-  if (count >= least && count <= most) return;
-  throw InputError(name + " is " + std::to_string(count) + ", but must be from " +
-                   std::to_string(least) + " to " + std::to_string(most));
-}
-
-// Checks that the indices of both lists are all different, and from 0 to count - 1.
-void check_indices(std::string_view noun, int count, std::span<const int> first,
-                   std::span<const int> second = {}) {
-  thread_local std::vector<int> sorted;
-  sorted.assign(first.begin(), first.end());
-  sorted.insert(sorted.end(), second.begin(), second.end());
-  if (sorted.empty()) return;
-  std::ranges::sort(sorted);
-  const auto name = [&](int index) { return std::string(noun) + " " + std::to_string(index); };
-  if (sorted.front() < 0 || sorted.back() >= count) {
-    throw InputError(name(sorted.front() < 0 ? sorted.front() : sorted.back()) +
-                     " is out of range: there " + (count == 1 ? "is " : "are ") +
-                     count_of(count, noun) + ", numbered from 0");
-  }
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    throw InputError(name(*twice) + " appears twice, but an op may use it only once");
-  }
-}
-
-std::string place(std::size_t op) { return "ops[" + std::to_string(op) + "]"; }
-
-}  // namespace
-
 Circuit::Circuit(int num_qubits, std::optional<int> num_clbits)
     : num_qubits_(num_qubits), fixed_clbits_(num_clbits.has_value()) {
-  check_count("num_qubits", num_qubits, 1, kMaxCircuitQubits);
-  check_count("num_clbits", num_clbits.value_or(0), 0, kMaxClbits);
+  check_sizes(num_qubits, num_clbits.value_or(0));
   sources_.assign(num_clbits.value_or(0), -1);
 }
 
@@ -62,8 +32,7 @@ void Circuit::add(std::string_view name, const Make& make) {
     }
     ops_.emplace_back(make(name));
   } catch (const InputError& error) {
-    const std::string label = name.empty() ? "" : " (" + std::string(name) + ")";
-    throw InputError(place(ops_.size()) + label + ": " + error.what());
+    throw InputError(op_place(ops_.size(), name) + error.what());
   }
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "circuits/gate_rules.h"
+#include "circuits/rules.h"
 #include "gates/unitary.h"
 
 namespace qstride {

@@ -1,16 +1,23 @@
-#include "circuits/gate_rules.h"
+#include "circuits/rules.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <string>
 
-#include "gates/errors.h"
+#include "circuits/circuit.h"
 #include "gates/spelling.h"
 
 namespace qstride {
 namespace {
 
 using Payload = Gate::Payload;
+
+void check_count(const std::string& name, int count, int least, int most) {
+  if (count >= least && count <= most) return;
+  throw InputError(name + " is " + std::to_string(count) + ", but must be from " +
+                   std::to_string(least) + " to " + std::to_string(most));
+}
 
 void check_width(const Gate& gate, std::size_t width) {
   if (gate.payload == Payload::kNone) {
@@ -80,6 +87,35 @@ void check_payload(const Gate& gate, const GateSpec& spec) {
 }
 
 }  // namespace
+
+std::string op_place(std::size_t index, std::string_view name) {
+  const std::string quoted = quote(name);
+  const std::string label = name.empty() ? "" : " (" + quoted.substr(1, quoted.size() - 2) + ")";
+  return "ops[" + std::to_string(index) + "]" + label + ": ";
+}
+
+void check_sizes(int num_qubits, int num_clbits) {
+  check_count("num_qubits", num_qubits, 1, kMaxCircuitQubits);
+  check_count("num_clbits", num_clbits, 0, kMaxClbits);
+}
+
+void check_indices(std::string_view noun, int count, std::span<const int> first,
+                   std::span<const int> second) {
+  thread_local std::vector<int> sorted;
+  sorted.assign(first.begin(), first.end());
+  sorted.insert(sorted.end(), second.begin(), second.end());
+  if (sorted.empty()) return;
+  std::ranges::sort(sorted);
+  const auto name = [&](int index) { return std::string(noun) + " " + std::to_string(index); };
+  if (sorted.front() < 0 || sorted.back() >= count) {
+    throw InputError(name(sorted.front() < 0 ? sorted.front() : sorted.back()) +
+                     " is out of range: there " + (count == 1 ? "is " : "are ") +
+                     count_of(count, noun) + ", numbered from 0");
+  }
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+    throw InputError(name(*twice) + " appears twice, but an op may use it only once");
+  }
+}
 
 void check_arguments(const Gate& gate, const GateSpec& spec) {
   check_width(gate, spec.qubits.size());
