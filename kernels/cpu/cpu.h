@@ -9,8 +9,10 @@
 
 namespace qstride::kernels::cpu {
 
+struct InstructionSet;
+
 struct Machine {
-  std::string instruction_set;   // The one that Highway chose, such as "AVX2".
+  std::string instruction_set;   // The one in use, such as "AVX2".
   int threads = 0;               // That this process may run on.
   std::uint64_t free_bytes = 0;  // That it may still take, within any container's limit.
 };
@@ -23,5 +25,8 @@ PassLimits limits(Precision precision, int qubits);
 
 // threads == 0 takes all. Throws ResourceError if the amplitudes do not fit.
 std::unique_ptr<Backend> make_backend(const Shape& shape, int threads);
+
+// The same on any of instruction_sets(), where the first takes the fastest.
+std::unique_ptr<Backend> make_backend(const Shape& shape, int threads, const InstructionSet& set);
 
 }  // namespace qstride::kernels::cpu

@@ -1,0 +1,47 @@
+#include "kernels/cpu/buffer.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "kernels/cpu/host.h"
+#include "kernels/errors.h"
+
+namespace qstride::kernels::cpu {
+namespace {
+
+constexpr std::size_t kLineBytes = 64;
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
+// From here on, clearing one huge page is quicker than the faults of the small ones.
+constexpr std::size_t kSmallestMapping = std::size_t{256} << 10;
+
+}  // namespace
+
+Buffer::Buffer(std::size_t bytes) : size_(bytes) {
+  const bool mapped = bytes >= kSmallestMapping;
+  const std::size_t alignment = mapped ? kHugePageBytes : kLineBytes;
+  std::size_t room = ((bytes + alignment - 1) / alignment + 1) * alignment;
+  if (mapped) {
+    void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory != MAP_FAILED) {
+      memory_ = {memory, Release{room}};
+      madvise(memory, room, MADV_HUGEPAGE);  // Only advice: small pages work too.
+    }
+  } else {
+    memory_.reset(std::malloc(room));
+  }
+  if (!memory_) throw_out_of_memory("CPU", static_cast<double>(bytes), free_memory());
+  start_ = memory_.get();
+  std::align(alignment, bytes, start_, room);
+}
+
+void Buffer::Release::operator()(void* memory) const {
+  if (mapped_bytes != 0) {
+    munmap(memory, mapped_bytes);
+  } else {
+    std::free(memory);
+  }
+}
+
+}  // namespace qstride::kernels::cpu

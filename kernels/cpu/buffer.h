@@ -1,0 +1,35 @@
+// Uninitialised memory, aligned for any SIMD vector.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace qstride::kernels::cpu {
+
+// A large buffer asks for huge pages, and takes no memory until a thread first writes to it.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  // Throws ResourceError if the system refuses.
+  explicit Buffer(std::size_t bytes);
+
+  std::size_t size() const { return size_; }
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(start_);
+  }
+
+ private:
+  struct Release {
+    std::size_t mapped_bytes;  // Zero for memory from the heap.
+    void operator()(void* memory) const;
+  };
+
+  std::unique_ptr<void, Release> memory_{nullptr, Release{0}};
+  void* start_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace qstride::kernels::cpu

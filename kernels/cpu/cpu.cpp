@@ -1,0 +1,129 @@
+#include "kernels/cpu/cpu.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/cpu/buffer.h"
+#include "kernels/cpu/host.h"
+#include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/pass_runner.h"
+#include "kernels/cpu/readout.h"
+#include "kernels/cpu/team.h"
+#include "kernels/errors.h"
+
+namespace qstride::kernels::cpu {
+namespace {
+
+// A smaller state is allocated without asking how much is free, which would take longer than its
+// run.
+constexpr double kCheckedBytes = 16 << 20;
+
+Buffer allocate_state(const Shape& shape) {
+  const double bytes = std::ldexp(
+      static_cast<double>(shape.rows) * static_cast<double>(amplitude_bytes(shape.precision)),
+      shape.address_bits);
+  if (bytes >= kCheckedBytes) {
+    const std::uint64_t free = free_memory();
+    if (bytes > static_cast<double>(free)) throw_out_of_memory("CPU", bytes, free);
+  }
+  return Buffer(static_cast<std::size_t>(bytes));
+}
+
+template <class Real>
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(const Shape& shape, int threads, const InstructionSet& set)
+      : shape_(shape),
+        memory_(allocate_state(shape)),
+        team_(threads),
+        runner_(shape, state(), set.kernel<Real>()) {}
+
+  void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
+    runner_.run(pass, coefficients, team_, poll);
+  }
+
+  void wait(const Poll& /*poll*/) override {}
+
+  void clear_above(int live_bits) override {
+    if (live_bits >= shape_.address_bits) return;
+    for (Index row = 0; row < shape_.rows; ++row) {
+      Amplitude* const above = state() + (row << shape_.address_bits) + bit(live_bits);
+      team_.split(bit(shape_.address_bits) - bit(live_bits), 1, [&](Index first, Index last) {
+        std::fill(above + first, above + last, Real{0});
+      });
+    }
+  }
+
+  void* data() override { return state(); }
+
+  void read(std::span<const Index> addresses, std::span<Complex> out) override {
+    team_.split(addresses.size(), 1, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) out[i] = state()[addresses[i]];
+    });
+  }
+
+  void gather(int live_bits, const AffineRange& range, void* out) override {
+    cpu::gather(live(live_bits), range, static_cast<Amplitude*>(out), team_);
+  }
+
+  void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
+    cpu::marginal(state(), range, kept, out, team_);
+  }
+
+  void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+              std::span<std::uint64_t> out) override {
+    cpu::sample(live(live_bits), seed, outcome, out, team_);
+  }
+
+ private:
+  using Amplitude = std::complex<Real>;
+
+  Amplitude* state() const { return memory_.template as<Amplitude>(); }
+  std::span<const Amplitude> live(int live_bits) const { return {state(), bit(live_bits)}; }
+
+  Shape shape_;
+  Buffer memory_;
+  Team team_;
+  PassRunner<Real> runner_;
+};
+
+}  // namespace
+
+Machine machine() {
+  return {std::string(instruction_sets().front().name), available_threads(), free_memory()};
+}
+
+PassLimits limits(Precision precision, int qubits) {
+  const InstructionSet& set = instruction_sets().front();
+  const int lane_bits = precision == Precision::kSingle ? set.single_precision.lane_bits
+                                                        : set.double_precision.lane_bits;
+  const auto bits_of = [&](std::size_t bytes) {
+    return std::countr_zero(bytes / amplitude_bytes(precision));
+  };
+  // A state of middling size is cut finer than the cache asks, so that threads can share it.
+  const int tile_bits = std::clamp(qubits - 4, 13, bits_of(256 << 10));
+
+  PassLimits result;
+  result.tile_bits = std::max(lane_bits, std::min(qubits, tile_bits));
+  result.run_bits = std::min(result.tile_bits, bits_of(256));
+  result.block_width = 2;
+  result.selectors = 2;
+  result.tile_selectors = 2;
+  result.table_selectors = std::clamp(qubits - 12, 2, 8);
+  result.break_even_bits = 12;
+  return result;
+}
+
+std::unique_ptr<Backend> make_backend(const Shape& shape, int threads) {
+  return make_backend(shape, threads, instruction_sets().front());
+}
+
+std::unique_ptr<Backend> make_backend(const Shape& shape, int threads, const InstructionSet& set) {
+  if (shape.precision == Precision::kSingle) {
+    return std::make_unique<CpuBackend<float>>(shape, threads, set);
+  }
+  return std::make_unique<CpuBackend<double>>(shape, threads, set);
+}
+
+}  // namespace qstride::kernels::cpu

@@ -1,0 +1,33 @@
+// The readout operations of Backend, on amplitudes in host memory. Each cuts its work by the size
+// of the state alone, so its sums do not depend on the number of threads.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <span>
+
+#include "kernels/backend.h"
+#include "kernels/cpu/team.h"
+
+namespace qstride::kernels::cpu {
+
+template <class Real>
+double probability(const std::complex<Real>& amplitude) {
+  const double re = amplitude.real();
+  const double im = amplitude.imag();
+  return re * re + im * im;
+}
+
+template <class Real>
+void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
+            std::complex<Real>* out, Team& team);
+
+template <class Real>
+void marginal(const std::complex<Real>* state, const AffineRange& range, Index kept,
+              std::span<double> out, Team& team);
+
+template <class Real>
+void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,
+            std::span<const Parity> outcome, std::span<std::uint64_t> out, Team& team);
+
+}  // namespace qstride::kernels::cpu

@@ -1,0 +1,190 @@
+// The tests that every Backend must pass. Include this in one file of a test program, and write
+//   INSTANTIATE_TEST_SUITE_P(Name, BackendSuite, testing::ValuesIn(subjects), subject_name);
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "kernels/subspace.h"
+#include "tests/support/backend_fixture.h"
+#include "tests/support/random_pass.h"
+
+namespace qstride::test {
+
+TEST_P(BackendSuite, RunsBlocksAtEverySizeOfState) {
+  for (int qubits = 1; qubits <= tiled_qubits(); ++qubits) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    for (int round = 0; round < (qubits <= 10 ? 12 : 1); ++round) {
+      check_pass(qubits, {.address_bits = bits,
+                          .live_bits = bits,
+                          .steps = 24,
+                          .max_width = limits(qubits).block_width,
+                          .guards = false});
+    }
+  }
+}
+
+TEST_P(BackendSuite, RunsStepsOfEveryWidthWithGuards) {
+  for (int width = 0; width <= kernels::kMaxStepWidth; ++width) {
+    for (const int qubits : {std::max(width, 1), width + 2, tiled_qubits() - 1}) {
+      const int bits = std::max(qubits, limits(qubits).tile_bits);
+      check_pass(qubits, {.address_bits = bits,
+                          .live_bits = bits,
+                          .steps = std::max(12 - 2 * width, 1),
+                          .min_width = width,
+                          .max_width = width});
+    }
+  }
+}
+
+TEST_P(BackendSuite, RunsStepsCrowdedWithTablesAndSelectors) {
+  for (const int qubits : {8, tiled_qubits()}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    check_pass(qubits, {.address_bits = bits, .live_bits = bits, .steps = 20, .crowded = true});
+  }
+}
+
+TEST_P(BackendSuite, GrowsTheStateWithoutReadingWhatIsNotLive) {
+  const int qubits = tiled_qubits();
+  const int tile_bits = limits(qubits).tile_bits;
+  for (int bits = tile_bits; bits <= qubits; ++bits) {
+    check_pass(qubits, {.address_bits = bits, .live_bits = 0});
+    check_pass(qubits, {.address_bits = bits, .live_bits = tile_bits});
+  }
+}
+
+TEST_P(BackendSuite, RearrangesTiles) {
+  for (const int qubits : {3, 9, tiled_qubits()}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    for (const int steps : {0, 6}) {
+      check_pass(qubits,
+                 {.address_bits = bits, .live_bits = bits, .steps = steps, .rearranges = true});
+    }
+  }
+}
+
+TEST_P(BackendSuite, LetsStepsChangeTheNorm) {
+  const int bits = tiled_qubits();
+  check_pass(bits, {.address_bits = bits, .live_bits = bits, .unitary = false});
+}
+
+TEST_P(BackendSuite, RunsRowsWithSharedOrOwnCoefficients) {
+  for (const int qubits : {4, tiled_qubits() - 1}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    PassRecipe recipe{.address_bits = bits, .live_bits = bits, .steps = 6};
+    check_pass(qubits, recipe, /*rows=*/3);
+    recipe.coefficient_rows = 3;
+    check_pass(qubits, recipe, /*rows=*/3);
+    recipe.live_bits = 0;
+    recipe.address_bits = limits(qubits).tile_bits;
+    check_pass(qubits, recipe, /*rows=*/3);
+  }
+}
+
+TEST_P(BackendSuite, SeesTheRankAboveTheAddressBitsOfThePass) {
+  const int qubits = tiled_qubits();
+  for (const int live_bits : {0, qubits - 1}) {
+    check_pass(
+        qubits,
+        {.address_bits = qubits - 1, .live_bits = live_bits, .steps = 20, .rearranges = true},
+        /*rows=*/1, /*rank=*/5);
+  }
+}
+
+TEST_P(BackendSuite, ClearsEveryRowAboveTheLiveBits) {
+  const int bits = tiled_qubits();
+  start(bits, bits - 2, /*rows=*/2);
+  backend_->clear_above(bits - 2);
+  std::ranges::replace_if(
+      state_, [](kernels::Complex a) { return std::isnan(a.real()); }, 0);
+  EXPECT_TRUE(download() == state_);
+}
+
+TEST_P(BackendSuite, ReadsAmplitudes) {
+  start(tiled_qubits(), tiled_qubits());
+  std::vector<kernels::Index> addresses(1000);
+  for (auto& address : addresses) address = random_() % state_.size();
+  std::vector<kernels::Complex> out(addresses.size());
+  backend_->read(addresses, out);
+  for (std::size_t i = 0; i < out.size(); ++i) ASSERT_EQ(out[i], state_[addresses[i]]) << i;
+}
+
+TEST_P(BackendSuite, GathersAnyAffineRange) {
+  const int bits = tiled_qubits() + 2;
+  start(bits, bits - 1);
+  for (const int count : {0, 1, 4, 7, 11, bits}) {
+    const kernels::Vectors columns = random_basis(count, bits, random_);
+    const kernels::Index origin = random_() % state_.size();
+    const auto out = gather(bits - 1, {origin, columns});
+    for (kernels::Index i = 0; i < out.size(); ++i) {
+      const kernels::Index address = origin ^ kernels::combine(columns, i);
+      ASSERT_EQ(out[i], address < state_.size() / 2 ? state_[address] : 0) << count << ' ' << i;
+    }
+  }
+}
+
+TEST_P(BackendSuite, SumsMarginals) {
+  const int bits = tiled_qubits() + 2;
+  start(bits, bits);
+  for (const int count : {0, 3, 12, bits}) {
+    const kernels::Vectors columns =
+        kernels::Subspace(random_basis(count, bits, random_)).reduced_rows();
+    const kernels::Index all = kernels::low_bits(count);
+    const kernels::Index origin = random_() % state_.size();
+    for (const kernels::Index kept : {kernels::Index{0}, all & 5, all & random_(), all}) {
+      std::vector<double> out(kernels::bit(std::popcount(kept)), -1);
+      backend_->marginal({origin, columns}, kept, out);
+      for (kernels::Index outcome = 0; outcome < out.size(); ++outcome) {
+        long double sum = 0;
+        for (kernels::Index rest = 0; rest <= all / out.size(); ++rest) {
+          const auto item = kernels::deposit(outcome, kept) | kernels::deposit(rest, all ^ kept);
+          sum += std::norm(state_[origin ^ kernels::combine(columns, item)]);
+        }
+        const auto expected = static_cast<double>(sum);
+        ASSERT_NEAR(out[outcome], expected, expected * tolerance()) << count << ' ' << kept;
+      }
+    }
+  }
+}
+
+TEST_P(BackendSuite, SamplesByProbabilityAndNeverAZeroAmplitude) {
+  constexpr double kShots = 40000;
+  for (const int qubits : {2, tiled_qubits() + 2}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    start(bits + 1, bits);
+    // A few addresses, in clusters and alone, share the weight as 1 : 2 : 3 and so on.
+    std::fill_n(state_.begin(), kernels::bit(bits), 0);
+    kernels::Index address = 0;
+    for (int i = 1; i <= 8; ++i) {
+      address = (i % 2 == 0 ? address + 1 : random_()) % kernels::bit(qubits);
+      state_[address] = std::polar(std::sqrt(std::norm(state_[address]) + i / 36.0), 1.0 * i);
+    }
+    upload();
+    kernels::Vectors outcome = random_basis(bits, bits, random_);
+    outcome[0] |= kernels::kNegated;
+    std::vector<std::uint64_t> shots(static_cast<std::size_t>(kShots));
+    backend_->sample(bits, 7, outcome, shots);
+
+    double explained = 0;
+    for (address = 0; address < kernels::bit(bits); ++address) {
+      const double mean = kShots * std::norm(state_[address]);
+      if (mean == 0) continue;
+      const auto hits =
+          static_cast<double>(std::ranges::count(shots, kernels::value_at(outcome, address)));
+      EXPECT_NEAR(hits, mean, 5 * std::sqrt(mean)) << address;
+      explained += hits;
+    }
+    EXPECT_EQ(explained, kShots);
+
+    std::vector<std::uint64_t> fewer(100);
+    backend_->sample(bits, 7, outcome, fewer);
+    EXPECT_TRUE(std::equal(fewer.begin(), fewer.end(), shots.begin()));
+    backend_->sample(bits, 8, outcome, fewer);
+    EXPECT_FALSE(std::equal(fewer.begin(), fewer.end(), shots.begin()));
+  }
+}
+
+}  // namespace qstride::test

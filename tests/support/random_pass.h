@@ -1,0 +1,36 @@
+// Seeded random passes that use all that kernels/pass.h allows.
+#pragma once
+
+#include <cstddef>
+#include <random>
+
+#include "kernels/pass.h"
+
+namespace qstride::test {
+
+struct PassRecipe {
+  int address_bits = 0;
+  int live_bits = 0;
+  int steps = 12;
+  int min_width = 0;  // Both widths are cut to the tile's.
+  int max_width = kernels::kMaxFusedWidth;
+  bool guards = true;
+  bool crowded = false;  // Selectors and tables up to the format's limits, not the back end's.
+  bool rearranges = false;
+  bool unitary = true;
+  std::size_t coefficient_rows = 1;  // With one, the row stride is zero.
+};
+
+struct RandomPass {
+  kernels::Pass pass;
+  kernels::Coefficients coefficients;
+};
+
+// Its masks are single bits, a few bits or any, and its parities also reach three bits of the rank.
+RandomPass random_pass(const kernels::PassLimits& limits, const PassRecipe& recipe,
+                       std::mt19937_64& random);
+
+// `count` independent directions below 2^bits, in no order.
+kernels::Vectors random_basis(int count, int bits, std::mt19937_64& random);
+
+}  // namespace qstride::test
