@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/short_list.h"
+
 namespace qstride::kernels {
 
 // An index, or the difference (XOR) of two. A difference is called a direction.
@@ -13,6 +15,9 @@ using Index = std::uint64_t;
 // An affine function from indices to one bit: the parity of the index bits that the mask selects,
 // inverted if the mask holds kNegated. No index has that bit.
 using Parity = std::uint64_t;
+
+// Directions or parities, as many as can be independent.
+using Vectors = ShortList<Index, 64>;
 
 inline constexpr int kMaxIndexBits = 62;
 inline constexpr Parity kNegated = Parity{1} << 63;

@@ -79,6 +79,16 @@ struct Pass {
     for (const Index column : tile) mask ^= std::bit_floor(column);
     return mask;
   }
+
+  // The address of each bit of a position below address_bits.
+  Vectors position_addresses() const {
+    Vectors addresses;
+    addresses.append(tile);
+    for (Index mask = outer_mask(); mask != 0; mask &= mask - 1) {
+      addresses.push_back(bit(std::countr_zero(mask)));
+    }
+    return addresses;
+  }
 };
 
 // Spreads the low bits of `value` over the set bits of `mask`, in order.

@@ -34,6 +34,7 @@ class ShortList {
   const T& operator[](int position) const { return items_[position]; }
 
   void clear() { size_ = 0; }
+  void truncate(int size) { size_ = size; }
   void push_back(const T& item) {
     assert(size_ < kCapacity);
     items_[size_++] = item;

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -27,10 +28,11 @@ class Samples {
   Samples() = default;
 
   // Classical bit c of shot s is bit sources[c] of outcomes[s], or 0 if sources[c] is negative.
-  Samples(std::vector<std::uint64_t> outcomes, std::vector<int> sources)
-      : outcomes_(std::move(outcomes)), sources_(std::move(sources)) {}
+  Samples(std::shared_ptr<const std::uint64_t[]> outcomes, std::size_t shots,
+          std::vector<int> sources)
+      : outcomes_(std::move(outcomes)), shots_(shots), sources_(std::move(sources)) {}
 
-  std::size_t shots() const { return outcomes_.size(); }
+  std::size_t shots() const { return shots_; }
   std::size_t width() const { return sources_.size(); }
 
   // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
@@ -40,7 +42,8 @@ class Samples {
   std::vector<std::pair<std::string, std::uint64_t>> counts() const;
 
  private:
-  std::vector<std::uint64_t> outcomes_;
+  std::shared_ptr<const std::uint64_t[]> outcomes_;
+  std::size_t shots_ = 0;
   std::vector<int> sources_;
 };
 

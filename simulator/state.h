@@ -16,6 +16,8 @@
 
 namespace qstride {
 
+class NpyFile;
+
 // Qubit 0 is the least significant bit of an index. Calls from several threads take turns.
 class State {
  public:
@@ -60,7 +62,13 @@ class State {
   void* data();
 
  private:
+  friend class Simulator;
   struct Impl;
+
+  State(int num_qubits, std::size_t expected_gates, const Options& options);
+  void check_width(const Circuit& circuit) const;
+  void save(NpyFile& file, const Progress& progress) const;
+
   std::unique_ptr<Impl> impl_;
 };
 

@@ -1,0 +1,111 @@
+// Finds the card, says why if it cannot be used, and starts CUDA once for the process.
+#include <cmath>
+#include <cstdlib>
+#include <string>
+
+#include "kernels/cuda/backend.cuh"
+#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/support.h"
+
+namespace qstride::kernels::cuda {
+namespace {
+
+int attribute(cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, 0), "describing the card");
+  return value;
+}
+
+Card find_card() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "asking for the driver's version");
+  require_driver(driver, CUDART_VERSION);
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    refuse_gpu(cudaGetErrorString(status));
+  }
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 0), "describing the card");
+  // The clock is in kHz, and memory moves data on both of its edges.
+  const double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate);
+  Card card{properties.name, properties.major, properties.minor,
+            transfers * properties.memoryBusWidth / 8};
+  require_card(card);
+  return card;
+}
+
+class Context {
+ public:
+  // A failed start is tried again by the next call. The context is never destroyed: by the time
+  // that statics are, CUDA may have shut down.
+  static Context& get() {
+    static Context* const context = [] {
+      Card card = find_card();
+      const OnFirstCard on_card;
+      return new Context(std::move(card));
+    }();
+    return *context;
+  }
+
+  Target target(Precision precision) const {
+    Geometry geometry = geometry_for(precision, large_tiles_);
+    if (std::getenv("QS_W8") != nullptr) geometry.thread_bits = 8;
+    if (std::getenv("QS_SMALLTILE") != nullptr) geometry = geometry_for(precision, false);
+    return {geometry, precision == Precision::kSingle || double_tensor_cores_};
+  }
+
+  const Card card;
+  Queue queue;
+
+ private:
+  explicit Context(Card found) : card(std::move(found)) {
+    load_tile_kernels();
+    load_direct_kernels();
+  }
+
+  const bool large_tiles_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) >
+                            3 * geometry_for(Precision::kDouble, true).tile_bytes();
+  const bool double_tensor_cores_ =
+      card.major >= 9 && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
+};
+
+}  // namespace
+
+const Card& card() { return Context::get().card; }
+
+std::uint64_t free_bytes() {
+  Context::get();
+  const OnFirstCard on_card;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for free memory");
+  return free;
+}
+
+Target best_target(Precision precision) { return Context::get().target(precision); }
+
+std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape) {
+  Context& context = Context::get();
+  const OnFirstCard on_card;
+  const double needed = std::ldexp(
+      static_cast<double>(shape.rows * amplitude_bytes(shape.precision)), shape.address_bits);
+  if (needed < 0x1p62) {
+    try {
+      return make_backend(context.queue, target, shape);
+    } catch (const ResourceError&) {
+      // Said again below, with the sizes.
+    }
+  }
+  throw_out_of_memory("GPU", needed, free_bytes());
+}
+
+void copy(void* to, const void* from, std::size_t bytes) {
+  const cudaStream_t stream = Context::get().queue.stream();
+  const OnFirstCard on_card;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying");
+  check(cudaStreamSynchronize(stream), "copying");
+}
+
+}  // namespace qstride::kernels::cuda

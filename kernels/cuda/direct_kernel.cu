@@ -1,0 +1,99 @@
+// The direct kernel: a pass of one narrow step needs no shared memory. Each thread reads a few
+// whole columns, updates them and writes them back; columns whose guards fail are not touched.
+#include <array>
+#include <cstddef>
+
+#include "kernels/cuda/amplitude.cuh"
+#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/launch.cuh"
+
+namespace qstride::kernels::cuda {
+namespace {
+
+// Walks through DirectCode::parities at one address.
+class ParityReader {
+ public:
+  __device__ ParityReader(const Parity* first, Index address)
+      : next_(first), address_(address | kNegated) {}
+
+  __device__ __forceinline__ Index read(unsigned count) {
+    Index bits = 0;
+#pragma unroll 1
+    for (unsigned i = 0; i < count; ++i) bits |= Index{__popcll(*next_++ & address_) & 1U} << i;
+    return bits;
+  }
+
+ private:
+  const Parity* next_;
+  Index address_;
+};
+
+template <class Amp, int kWidth>
+__global__ void __launch_bounds__(1 << kDirectThreadBits)
+    direct_kernel(Amp* state, const std::byte* numbers, std::size_t rows,
+                  const __grid_constant__ DirectCode code) {
+  constexpr int kSize = 1 << kWidth;
+  constexpr int kColumns = 1 << (kDirectWidth - kWidth);
+  if (block_row() >= rows) return;
+  state += block_row() * code.row_amplitudes;
+  numbers += block_row() * code.row_bytes;
+  const auto along = [&](int place) {
+    return combine_first<kWidth>(code.directions.data(), place);
+  };
+
+  Index firsts[kColumns];
+  bool wanted[kColumns];
+  Amp columns[kColumns][kSize];
+#pragma unroll
+  for (int c = 0; c < kColumns; ++c) {
+    Index address = (Index{blockIdx.x} * kColumns + c) << kDirectThreadBits | threadIdx.x;
+#pragma unroll
+    for (int b = 0; b < kWidth; ++b) address += address & -code.gaps[b];
+    ParityReader parities(code.parities.data(), address);
+    firsts[c] = address ^ along(static_cast<int>(parities.read(kWidth)));
+    wanted[c] = parities.read(code.guards) == low_bits(static_cast<int>(code.guards));
+    if (!wanted[c]) continue;
+#pragma unroll
+    for (int place = 0; place < kSize; ++place) columns[c][place] = state[firsts[c] ^ along(place)];
+  }
+#pragma unroll
+  for (int c = 0; c < kColumns; ++c) {
+    if (!wanted[c]) continue;
+    ParityReader parities(code.parities.data() + kWidth + code.guards, firsts[c]);
+    const auto choose = [&](const DirectCode::Choice& choice, int length) {
+      return reinterpret_cast<const Amp*>(numbers + choice.offset) +
+             parities.read(choice.selectors) * length;
+    };
+#pragma unroll 1
+    for (unsigned table = 0; table < code.table_count; ++table) {
+      multiply_by_array(columns[c], choose(code.tables[table], kSize));
+    }
+    const Amp* matrix = choose(code.matrix, kSize * kSize);
+#pragma unroll
+    for (int row = 0; row < kSize; ++row) {
+      state[firsts[c] ^ along(row)] =
+          code.has_matrix ? row_times_column(matrix + row * kSize, columns[c]) : columns[c][row];
+    }
+  }
+}
+
+template <class Amp>
+constexpr std::array kKernels{direct_kernel<Amp, 0>, direct_kernel<Amp, 1>, direct_kernel<Amp, 2>};
+
+}  // namespace
+
+void load_direct_kernels() {
+  for (const auto kernel : kKernels<float2>) load_kernel(kernel);
+  for (const auto kernel : kKernels<double2>) load_kernel(kernel);
+}
+
+void launch_direct(Precision precision, const DirectCode& code, const Launch& launch) {
+  const dim3 grid = launch.grid(kDirectWidth + kDirectThreadBits);
+  with_amplitudes(precision, launch.state, [&]<class Amp>(Amp* state) {
+    kKernels<Amp>[code.width]<<<grid, 1U << kDirectThreadBits, 0, launch.stream>>>(
+        state, launch.blob, launch.rows, code);
+  });
+  check(cudaGetLastError(), "launching a pass");
+}
+
+}  // namespace qstride::kernels::cuda

@@ -1,0 +1,212 @@
+#include "kernels/cuda/encode.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "kernels/cuda/threads.h"
+#include "kernels/subspace.h"
+
+namespace qstride::kernels::cuda {
+namespace {
+
+using Form = NumberPlan::Form;
+
+// `word_of` is linear. It gets a direction, or a position with kNegated set.
+template <class WordOf>
+Layout lay_out(const Pass& pass, Index origin, std::span<const Index> threads,
+               std::span<const Index> registers, WordOf word_of) {
+  Layout layout;
+  layout.lanes[0] = word_of(origin | kNegated);
+  for (int b = 0; b < kLaneBits; ++b) {
+    const Word word = word_of(threads[b]);
+    for (Index lane = 0; lane < bit(b); ++lane) {
+      layout.lanes[lane | bit(b)] = layout.lanes[lane] ^ word;
+    }
+  }
+  auto* shared =
+      std::ranges::transform(threads.subspan(kLaneBits), layout.shared.begin(), word_of).out;
+  for (int b = pass.tile.size(); b < pass.address_bits; ++b) *shared++ = word_of(bit(b));
+  std::ranges::transform(registers, layout.registers.begin(), word_of);
+  return layout;
+}
+
+Layout lay_out_store(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass,
+                     Index origin) {
+  Vectors registers = unit_vectors(geometry.tile_bits);
+  Vectors threads;
+  while (threads.size() < geometry.thread_bits) {
+    threads.push_back(registers.take(geometry.vector_bits()));
+  }
+  return lay_out(pass, origin, threads, registers, [&](Index position) {
+    const Index cell = pass.source.empty() ? position & low_bits(geometry.tile_bits)
+                                           : flips(pass.source, position);
+    return Word{.cell = static_cast<std::uint32_t>(combine(swizzle, cell))};
+  });
+}
+
+StepCode encode_step(const Step& step, const Assignment& assignment, const Swizzle& swizzle,
+                     const Pass& pass, Index origin, NumberPlan& numbers) {
+  StepCode code;
+  code.kind = assignment.kind;
+  code.width = step.width();
+  code.has_matrix = step.has_matrix ? 1 : 0;
+  if (step.has_matrix) {
+    const Form form = code.kind == StepKind::kTensor ? Form::kFragments
+                      : code.kind == StepKind::kWide ? Form::kGrayCode
+                                                     : Form::kRows;
+    code.matrix = numbers.add(step.matrix, form, assignment.places);
+  }
+  code.steady_tables = std::popcount(assignment.steady_tables);
+  ShortList<Parity, kMaxTableSelectorsPerStep> table_selectors;
+  for (const bool steady : {true, false}) {
+    for (std::size_t i = 0; i < step.tables.size(); ++i) {
+      if (flips(assignment.steady_tables, bit(static_cast<int>(i))) != steady) continue;
+      const Choice& table = step.tables[i];
+      code.tables[code.table_count++] = {
+          .offset = numbers.add(table, Form::kTable, assignment.places),
+          .shift = static_cast<std::uint16_t>(table_selectors.size() % kMaxTableSelectorsPerStep),
+          .mask = static_cast<std::uint16_t>(low_bits(table.selectors.size()))};
+      table_selectors.append(table.selectors);
+    }
+  }
+  const Index cells = low_bits(pass.tile.size());
+  code.layout =
+      lay_out(pass, origin, assignment.threads, assignment.registers, [&](Index position) {
+        // Whatever a tile's number does to the coordinates is undone by moving along the column.
+        if ((position & ~cells) != 0) {
+          position ^= combine(step.directions, flips(step.coordinates, position));
+        }
+        const Index matrix = step.has_matrix ? flips(step.matrix.selectors, position) : 0;
+        const Index all_guards =
+            (position & kNegated) != 0 ? low_bits(static_cast<int>(step.guards.size())) : 0;
+        return Word{static_cast<std::uint32_t>(combine(swizzle, position & cells) |
+                                               matrix << Word::kCellBits),
+                    static_cast<std::uint32_t>(flips(table_selectors, position)),
+                    flips(step.guards, position) ^ all_guards};
+      });
+  return code;
+}
+
+bool suits_direct_kernel(const Pass& pass) {
+  return pass.steps.size() == 1 && pass.steps[0].width() <= kDirectWidth && pass.source.empty() &&
+         pass.live_bits == pass.address_bits;
+}
+
+int tune(const char* name, int fallback) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : fallback;
+}
+
+}  // namespace
+
+PassLimits limits(const Target& target) {
+  const Geometry& geometry = target.geometry;
+  return {.tile_bits = geometry.tile_bits,
+          .run_bits = geometry.bank_bits() - tune("QS_SHORT", 0),  // 128 bytes.
+          .rearrange = true,
+          .block_width = target.tensor_cores ? geometry.tensor_width() : 2,
+          .pad_blocks = target.tensor_cores,
+          .selectors = tune("QS_SEL", 4),
+          .tile_selectors = geometry.warp_bits(),
+          .table_selectors = 4,
+          .break_even_bits = geometry.single() ? 23 : 22};
+}
+
+EncodedPass::EncodedPass(const Target& target, const Shape& shape, const Pass& pass,
+                         std::size_t row_stride)
+    : rows_(row_stride == 0 ? 1 : shape.rows), numbers_(shape.precision) {
+  const Index origin = shape.rank << pass.address_bits;
+  if (suits_direct_kernel(pass)) {
+    code_ = encode_direct(pass, origin);
+  } else {
+    code_ = encode_tiles(target, pass, origin);
+  }
+  std::visit(
+      [&](auto& code) {
+        code.row_amplitudes = bit(shape.address_bits);
+        code.row_bytes = row_stride == 0 ? 0 : numbers_.row_bytes();
+      },
+      code_);
+}
+
+TileCode EncodedPass::encode_tiles(const Target& target, const Pass& pass, Index origin) {
+  const Geometry& geometry = target.geometry;
+  const Swizzle swizzle = choose_swizzle(geometry, pass);
+  // Halves have little range: only a pass that keeps the norm can be scaled to fit them.
+  const bool tensor_cores = target.tensor_cores && (pass.unitary || !geometry.single());
+  TileCode code;
+  store_ = lay_out_store(geometry, swizzle, pass, origin);
+  steps_.reserve(pass.steps.size());
+  for (const Step& step : pass.steps) {
+    const Assignment assignment = assign(geometry, swizzle, step, tensor_cores);
+    steps_.push_back(encode_step(step, assignment, swizzle, pass, origin, numbers_));
+    code.rescale |= geometry.single() && assignment.kind == StepKind::kTensor;
+  }
+  std::ranges::copy(pass.tile, code.addresses.begin());
+  std::ranges::copy(swizzle, code.swizzle.begin());
+  code.outer_mask = pass.outer_mask();
+  code.live_end = pass.live_bits == 0 ? 0 : bit(pass.live_bits);
+  code.steps = steps_.size();
+  code.holds_origin = origin == 0;
+  code.prefetch_distance = tune("QS_PD", 396);
+  code.prefetch_mode = tune("QS_PM", 0);
+  code.prefetch_step = tune("QS_PS", 2);
+  return code;
+}
+
+DirectCode EncodedPass::encode_direct(const Pass& pass, Index origin) {
+  const Step& step = pass.steps[0];
+  const Basis positions(pass.position_addresses());
+  Vectors address_positions;
+  for (int b = 0; b < pass.address_bits; ++b) {
+    address_positions.push_back(positions.expand(bit(b)).selection);
+  }
+  DirectCode code;
+  auto* next = code.parities.begin();
+  const auto add_parities = [&](std::span<const Parity> parities) {
+    for (const Parity parity : parities) *next++ = pull_back(parity, address_positions, origin);
+    return static_cast<std::uint32_t>(parities.size());
+  };
+  const Vectors places = unit_vectors(step.width());
+  const auto add_choice = [&](const Choice& choice, Form form) {
+    return DirectCode::Choice{numbers_.add(choice, form, places), add_parities(choice.selectors)};
+  };
+  code.width = add_parities(step.coordinates);
+  code.guards = add_parities(step.guards);
+  for (const Choice& table : step.tables) {
+    code.tables[code.table_count++] = add_choice(table, Form::kTable);
+  }
+  code.has_matrix = step.has_matrix;
+  if (step.has_matrix) code.matrix = add_choice(step.matrix, Form::kRows);
+
+  Subspace column;
+  for (int b = 0; b < step.width(); ++b) {
+    code.directions[b] = combine(pass.tile, step.directions[b]);
+    column.add(code.directions[b]);
+  }
+  std::ranges::transform(column.reduced_rows(), code.gaps.begin(), std::bit_floor<Index>);
+  return code;
+}
+
+std::size_t EncodedPass::structure_bytes() const {
+  return std::holds_alternative<TileCode>(code_) ? sizeof store_ + steps_.size() * sizeof(StepCode)
+                                                 : 0;
+}
+
+std::size_t EncodedPass::blob_bytes() const {
+  return structure_bytes() + rows_ * numbers_.row_bytes();
+}
+
+void EncodedPass::write_blob(const Coefficients& coefficients, std::byte* blob) const {
+  if (structure_bytes() != 0) {
+    std::memcpy(blob, &store_, sizeof store_);
+    std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof store_);
+  }
+  for (std::size_t row = 0; row < rows_; ++row) {
+    numbers_.write(coefficients.values.data() + row * coefficients.row_stride,
+                   blob + structure_bytes() + row * numbers_.row_bytes());
+  }
+}
+
+}  // namespace qstride::kernels::cuda

@@ -1,0 +1,37 @@
+// The CUDA back end. A build without CUDA has the same functions, and they say so.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "kernels/backend.h"
+#include "kernels/cuda/encode.h"
+
+namespace qstride::kernels::cuda {
+
+struct Card {
+  std::string name;
+  int major = 0;  // Of the compute capability.
+  int minor = 0;
+  double bytes_per_second = 0;  // The nominal bandwidth of its memory.
+};
+
+// All of these start CUDA on the first visible card, and throw DeviceError with the reason where
+// none can be used.
+
+const Card& card();
+
+// What is left for amplitudes.
+std::uint64_t free_bytes();
+
+// The largest tile and the fastest steps that the card has.
+Target best_target(Precision precision);
+
+// Throws ResourceError if the amplitudes do not fit.
+std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape);
+
+// Between host and device memory, either way, once all passes have run.
+void copy(void* to, const void* from, std::size_t bytes);
+
+}  // namespace qstride::kernels::cuda

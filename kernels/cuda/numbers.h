@@ -1,0 +1,50 @@
+// Rewrites a pass's coefficients in the precision and the order in which a kernel reads them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/pass.h"
+#include "kernels/precision.h"
+
+namespace qstride::kernels::cuda {
+
+// Where each Choice of a pass goes in a row of numbers. It depends on the structure alone.
+class NumberPlan {
+ public:
+  enum class Form {
+    kTable,
+    kRows,       // A matrix, row by row.
+    kGrayCode,   // Column by column, as StepKind::kWide reads it.
+    kFragments,  // As the lanes of a warp hold the B operand of an MMA.
+  };
+
+  explicit NumberPlan(Precision precision) : precision_(precision) {}
+
+  // Returns the offset in bytes. The kernel's place p is the step's combine(places, p).
+  std::uint32_t add(const Choice& choice, Form form, std::span<const Index> places);
+
+  std::uint32_t row_bytes() const { return row_bytes_; }
+
+  // Fills row_bytes() bytes, aligned to 16, from one row of coefficients.
+  void write(const Complex* row, std::byte* out) const;
+
+ private:
+  struct Item {
+    Form form;
+    std::size_t from;
+    std::uint32_t to;
+    std::size_t arrays;
+    ShortList<Index, kMaxStepWidth> places;
+  };
+
+  template <class Real>
+  void write_items(const Complex* row, std::byte* out) const;
+
+  Precision precision_;
+  std::vector<Item> items_;
+  std::uint32_t row_bytes_ = 0;
+};
+
+}  // namespace qstride::kernels::cuda

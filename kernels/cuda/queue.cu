@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/cuda/queue.cuh"
+
+namespace qstride::kernels::cuda {
+
+Queue::Queue() {
+  for (std::size_t i = 0; i < kSlots; ++i) {
+    slots_[i].host = host_.get() + i * kBatchBytes;
+    slots_[i].device = device_.get() + i * kBatchBytes;
+  }
+}
+
+Queue::Slot& Queue::slot_for(std::size_t bytes) {
+  if (bytes <= kBatchBytes) return slots_[next_];
+  if (bytes > oversize_bytes_ && has_happened(oversize_.free)) {
+    oversize_bytes_ = 0;
+    oversize_device_.reset();
+    oversize_device_ = make_device_memory(bytes);
+    oversize_host_ = make_pinned_memory(bytes);
+    oversize_.device = oversize_device_.get();
+    oversize_.host = oversize_host_.get();
+    oversize_bytes_ = bytes;
+  }
+  return oversize_;
+}
+
+bool Queue::try_submit(std::size_t bytes, const std::function<void(std::byte*)>& write,
+                       const std::function<void(const std::byte*)>& launch) {
+  Slot& slot = slot_for(bytes);
+  if (bytes > std::max(kBatchBytes, oversize_bytes_) || !has_happened(slot.free)) return false;
+  next_ = (next_ + 1) % kSlots;
+  write(slot.host);
+  check(cudaMemcpyAsync(slot.device, slot.host, bytes, cudaMemcpyHostToDevice, uploads_.get()),
+        "sending a pass");
+  record(slot.arrived, uploads_.get());
+  check(cudaStreamWaitEvent(stream(), slot.arrived.get()), "sending a pass");
+  launch(slot.device);
+  record(slot.free, stream());
+  return true;
+}
+
+// The slots' own stream order makes them safe to borrow: passes that read them come first.
+void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const Produce& produce) {
+  const std::size_t batch = kBatchBytes / item_bytes;
+  const std::size_t batches = (items + batch - 1) / batch;
+  const auto bytes_of = [&](std::size_t i) {
+    return std::min(batch, items - i * batch) * item_bytes;
+  };
+  const auto part_of = [&](std::size_t i) {
+    return static_cast<std::byte*>(out) + i * batch * item_bytes;
+  };
+  std::size_t started = 0;
+  for (std::size_t copied = 0; copied < batches; ++copied) {
+    for (; started < std::min(batches, copied + kSlots); ++started) {
+      const Slot& slot = slots_[started % kSlots];
+      produce(started * batch, bytes_of(started) / item_bytes, slot.device);
+      check(cudaMemcpyAsync(slot.host, slot.device, bytes_of(started), cudaMemcpyDeviceToHost,
+                            stream()),
+            "reading the state");
+      record(slot.free, stream());
+    }
+    // Fresh pages are slow to touch, and the wait for the first batch is otherwise idle.
+    const Slot& slot = slots_[copied % kSlots];
+    for (std::size_t i = 0; copied == 0 && i < started && !has_happened(slot.free); ++i) {
+      std::memset(part_of(i), 0, bytes_of(i));
+    }
+    check(cudaEventSynchronize(slot.free.get()), "reading the state");
+    std::memcpy(part_of(copied), slot.host, bytes_of(copied));
+  }
+}
+
+}  // namespace qstride::kernels::cuda

@@ -1,0 +1,46 @@
+// Reads results out of amplitudes on the card, as Backend describes. The caller holds the queue.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/backend.h"
+#include "kernels/cuda/queue.cuh"
+
+namespace qstride::kernels::cuda {
+
+struct Amplitudes {
+  Precision precision = Precision::kDouble;
+  void* data = nullptr;
+};
+
+void read(Queue& queue, Amplitudes state, std::span<const Index> addresses, std::span<Complex> out);
+void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out);
+void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
+              std::span<double> out);
+void sample(Queue& queue, Amplitudes state, int live_bits, std::uint64_t seed,
+            std::span<const Parity> outcome, std::span<std::uint64_t> out);
+
+// Up to 64 masks, as a kernel's argument.
+struct Masks {
+  explicit Masks(std::span<const Index> masks) : count(static_cast<int>(masks.size())) {
+    for (int i = 0; i < count; ++i) items[i] = masks[i];
+  }
+
+  __device__ std::span<const Index> view() const { return {items, static_cast<size_t>(count)}; }
+
+  Index items[64] = {};
+  int count;
+};
+
+inline constexpr unsigned kReadoutThreads = 256;
+
+inline unsigned blocks_for(std::size_t threads) {
+  return static_cast<unsigned>((threads + kReadoutThreads - 1) / kReadoutThreads);
+}
+
+__device__ __forceinline__ std::size_t thread_number() {
+  return std::size_t{blockIdx.x} * kReadoutThreads + threadIdx.x;
+}
+
+}  // namespace qstride::kernels::cuda

@@ -1,0 +1,81 @@
+// Owners of CUDA's memory, streams and events.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/cuda/check.cuh"
+
+namespace qstride::kernels::cuda {
+
+template <auto kRelease>
+struct Release {
+  // A destructor has nobody to tell, and a lasting fault shows again in the next checked call.
+  template <class T>
+  void operator()(T* resource) const {
+    if (kRelease(resource) != cudaSuccess) cudaGetLastError();
+  }
+};
+
+using DeviceMemory = std::unique_ptr<std::byte, Release<cudaFree>>;
+using PinnedMemory = std::unique_ptr<std::byte, Release<cudaFreeHost>>;
+using Stream = std::unique_ptr<CUstream_st, Release<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Release<cudaEventDestroy>>;
+
+inline DeviceMemory make_device_memory(std::size_t bytes) {
+  std::byte* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating device memory");
+  return DeviceMemory(memory);
+}
+
+inline PinnedMemory make_pinned_memory(std::size_t bytes) {
+  std::byte* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "allocating pinned host memory");
+  return PinnedMemory(memory);
+}
+
+inline Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+inline Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+inline void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "recording an event");
+}
+
+// True also of an event that was never recorded.
+inline bool has_happened(const Event& event) {
+  const cudaError_t status = cudaEventQuery(event.get());
+  if (status == cudaErrorNotReady) return false;
+  check(status, "running a pass");
+  return true;
+}
+
+// The current card is a setting of the thread, which other libraries share. This selects the first
+// card, and puts back the caller's.
+class OnFirstCard {
+ public:
+  OnFirstCard() {
+    check(cudaGetDevice(&callers_), "selecting the card");
+    if (callers_ != 0) check(cudaSetDevice(0), "selecting the card");
+  }
+  OnFirstCard(const OnFirstCard&) = delete;
+  OnFirstCard& operator=(const OnFirstCard&) = delete;
+  ~OnFirstCard() {
+    if (callers_ != 0) cudaSetDevice(callers_);
+  }
+
+ private:
+  int callers_ = 0;
+};
+
+}  // namespace qstride::kernels::cuda

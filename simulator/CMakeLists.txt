@@ -1,0 +1,10 @@
+qstride_module(simulator
+  SOURCES
+    schedule/block.cpp schedule/block_matrix.cpp schedule/frame.cpp schedule/fuse.cpp
+    schedule/growth.cpp schedule/merger.cpp schedule/placement.cpp schedule/restore.cpp
+    schedule/scheduler.cpp schedule/search.cpp schedule/step_writer.cpp schedule/tile_choice.cpp
+    schedule/window.cpp
+    engine.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp state.cpp system.cpp
+  LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)
+set_source_files_properties(system.cpp PROPERTIES
+  COMPILE_DEFINITIONS QSTRIDE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,97 @@
+#include "simulator/engine.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "gates/errors.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/cuda/gpu.h"
+#include "kernels/errors.h"
+
+namespace qstride {
+namespace {
+
+// The model behind Device::kAuto. It reads no clock, so that a job always runs in the same place.
+constexpr double kCudaStartSeconds = 0.2;
+constexpr double kCoreSecondsPerGateAndByte = 1e-11;
+constexpr double kGatesWorthOfSetUpAndReadout = 50;
+// Below this a GPU is no faster however long the circuit, since planning is most of the work.
+constexpr int kFewestGpuQubits = 13;
+
+double state_bytes(Precision precision, int qubits) {
+  return std::ldexp(static_cast<double>(amplitude_bytes(precision)), qubits);
+}
+
+kernels::cuda::Target gpu_target(const Options& options) {
+  kernels::cuda::Target target = kernels::cuda::best_target(options.precision);
+  target.tensor_cores &= options.tensor_cores;
+  return target;
+}
+
+Device faster_device(const Options& options, int qubits, std::size_t gates) {
+  const double bytes = state_bytes(options.precision, qubits);
+  const double core_seconds = (static_cast<double>(gates) + kGatesWorthOfSetUpAndReadout) * bytes *
+                              kCoreSecondsPerGateAndByte;
+  if (qubits < kFewestGpuQubits || core_seconds < kCudaStartSeconds) return Device::kCpu;
+  const kernels::cpu::Machine machine = kernels::cpu::machine();
+  const int tile_bits = kernels::cpu::limits(options.precision, qubits).tile_bits;
+  const double busy_cores = std::min<double>(machine.threads, std::ldexp(1, qubits - tile_bits));
+  if (core_seconds / busy_cores < kCudaStartSeconds) return Device::kCpu;
+  try {
+    const std::uint64_t free = kernels::cuda::free_bytes();
+    // A state that fits neither is refused by the device with more room.
+    return bytes <= static_cast<double>(free) || machine.free_bytes < free ? Device::kGpu
+                                                                           : Device::kCpu;
+  } catch (const DeviceError&) {
+    return Device::kCpu;
+  } catch (const ResourceError&) {
+    return Device::kCpu;
+  }
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    throw InputError("threads is " + std::to_string(options.threads) + "; use 1 to " +
+                     std::to_string(kMaxThreads) + ", or 0 for all");
+  }
+  if (options.device == Device::kGpu) kernels::cuda::card();
+}
+
+Engine::Engine(const Options& options, int qubits, std::size_t gates)
+    : options_(options), address_bits_(qubits) {
+  check_options(options);
+  if (qubits < 1) throw InputError("a state needs at least 1 qubit, not " + std::to_string(qubits));
+  if (qubits > kernels::kMaxIndexBits) {
+    throw ResourceError("a state of " + std::to_string(qubits) + " qubits needs 2^" +
+                        std::to_string(qubits + std::ilogb(state_bytes(precision(), 0))) +
+                        " bytes, but only " + format_bytes(static_cast<double>(bytes_free())) +
+                        " are free");
+  }
+  if (device() == Device::kAuto) options_.device = faster_device(options, qubits, gates);
+  limits_ = device() == Device::kGpu ? kernels::cuda::limits(gpu_target(options))
+                                     : kernels::cpu::limits(precision(), qubits);
+  address_bits_ = std::max(qubits, limits_.tile_bits);
+}
+
+double Engine::bytes_needed() const { return state_bytes(precision(), address_bits_); }
+
+std::uint64_t Engine::bytes_free() const {
+  return device() == Device::kGpu ? kernels::cuda::free_bytes()
+                                  : kernels::cpu::machine().free_bytes;
+}
+
+std::optional<double> Engine::bytes_per_second() const {
+  if (device() != Device::kGpu) return std::nullopt;
+  return kernels::cuda::card().bytes_per_second;
+}
+
+std::unique_ptr<kernels::Backend> Engine::allocate() const {
+  const kernels::Shape shape{.precision = precision(), .address_bits = address_bits_};
+  return device() == Device::kGpu ? kernels::cuda::make_backend(gpu_target(options_), shape)
+                                  : kernels::cpu::make_backend(shape, options_.threads);
+}
+
+}  // namespace qstride

@@ -1,0 +1,41 @@
+// Settles which device runs a job. Nothing below this branches on the device or the precision.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "kernels/backend.h"
+#include "simulator/options.h"
+
+namespace qstride {
+
+// Throws if a value is out of range, or if the options ask for a GPU and none can be used.
+void check_options(const Options& options);
+
+class Engine {
+ public:
+  // Throws ResourceError for more qubits than an index has bits.
+  Engine(const Options& options, int qubits, std::size_t gates);
+
+  Device device() const { return options_.device; }
+  Precision precision() const { return options_.precision; }
+  const kernels::PassLimits& limits() const { return limits_; }
+
+  // The qubits, padded to one tile.
+  int address_bits() const { return address_bits_; }
+
+  double bytes_needed() const;
+  std::uint64_t bytes_free() const;
+  std::optional<double> bytes_per_second() const;
+
+  std::unique_ptr<kernels::Backend> allocate() const;
+
+ private:
+  Options options_;
+  kernels::PassLimits limits_;
+  int address_bits_;
+};
+
+}  // namespace qstride

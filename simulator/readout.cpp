@@ -1,0 +1,133 @@
+#include "simulator/readout.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <memory>
+#include <string>
+
+#include "gates/errors.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/errors.h"
+#include "kernels/subspace.h"
+
+namespace qstride {
+
+using kernels::bit;
+using kernels::Index;
+using kernels::Vectors;
+
+void require_host_memory(const char* what, double bytes) {
+  constexpr double kWorthAsking = 1 << 26;  // Finding out takes longer than a small job.
+  if (bytes < kWorthAsking) return;
+  if (const auto free = static_cast<double>(kernels::cpu::machine().free_bytes); bytes > free) {
+    throw ResourceError(std::string(what) + " would need " + format_bytes(bytes) +
+                        " of host memory, but " + format_bytes(free) + " are free");
+  }
+}
+
+void check_indices(std::span<const std::uint64_t> indices, int num_qubits) {
+  for (const std::uint64_t index : indices) {
+    if (static_cast<int>(std::bit_width(index)) > num_qubits) {
+      throw InputError("amplitude index " + std::to_string(index) + " is out of range: " +
+                       std::to_string(num_qubits) + " qubits have indices 0 to " +
+                       std::to_string(kernels::low_bits(num_qubits)));
+    }
+  }
+}
+
+void check_shots(std::uint64_t shots) {
+  if (shots > kMaxShots) {
+    throw InputError(std::to_string(shots) + " shots are more than the limit of " +
+                     std::to_string(kMaxShots) + " a run");
+  }
+  require_host_memory("the shots", static_cast<double>(shots * sizeof(std::uint64_t)));
+}
+
+std::vector<std::complex<double>> Readout::amplitudes(
+    std::span<const std::uint64_t> indices) const {
+  check_indices(indices, num_qubits_);
+  std::vector<Index> addresses;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    if (const Index address = map_.address_of(indices[i]); address < bit(map_.live_bits)) {
+      addresses.push_back(address);
+      places.push_back(i);
+    }
+  }
+  std::vector<std::complex<double>> live(addresses.size());
+  backend_.read(addresses, live);
+  std::vector<std::complex<double>> all(indices.size());
+  for (std::size_t i = 0; i < live.size(); ++i) all[places[i]] = live[i];
+  return all;
+}
+
+std::vector<double> Readout::probabilities(std::span<const int> qubits) const {
+  Vectors outcome;
+  Index seen = 0;
+  for (const int qubit : qubits) {
+    if (qubit < 0 || qubit >= num_qubits_) {
+      throw InputError("qubit " + std::to_string(qubit) +
+                       " is out of range: the state has qubits 0 to " +
+                       std::to_string(num_qubits_ - 1));
+    }
+    if ((seen & bit(qubit)) != 0) {
+      throw InputError("qubit " + std::to_string(qubit) + " is listed twice");
+    }
+    seen |= bit(qubit);
+    outcome.push_back(map_.parities[qubit]);
+  }
+  require_host_memory("the probabilities", std::ldexp(2.0 * sizeof(double), outcome.size()));
+
+  // An address bit either reaches new outcomes, or is joined by lower ones to change none.
+  kernels::Basis effects;
+  Vectors kept_columns;
+  Vectors columns;
+  Index kept = 0;
+  for (int b = 0; b < map_.live_bits; ++b) {
+    const Index selection = effects.add(kernels::flips(outcome, bit(b)));
+    if (effects.size() > kept_columns.size()) {
+      kept_columns.push_back(bit(b));
+      columns.push_back(bit(b));
+      kept |= bit(b);
+    } else {
+      columns.push_back(bit(b) ^ kernels::combine(kept_columns, selection));
+    }
+  }
+  std::vector<double> sums(bit(effects.size()));
+  backend_.marginal({0, columns}, kept, sums);
+
+  std::vector<double> all(bit(outcome.size()));
+  Index place = kernels::value_at(outcome, 0);
+  for (Index i = 0; i < sums.size(); ++i) {
+    if (i > 0) place ^= effects.vectors()[std::countr_zero(i)];
+    all[place] = sums[i ^ i >> 1];
+  }
+  return all;
+}
+
+Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed) const {
+  check_shots(shots);
+  std::vector<int> qubits;
+  Vectors outcome;
+  for (int& source : measured) {
+    if (source < 0) continue;
+    const auto position = std::ranges::find(qubits, source) - qubits.begin();
+    if (position == std::ssize(qubits)) {
+      qubits.push_back(source);
+      outcome.push_back(map_.parities[source]);
+    }
+    source = static_cast<int>(position);
+  }
+  // Left unwritten, so that a GPU's work hides the first touch of its pages.
+  const std::shared_ptr outcomes = std::make_unique_for_overwrite<std::uint64_t[]>(shots);
+  if (shots > 0) backend_.sample(map_.live_bits, seed, outcome, {outcomes.get(), shots});
+  return {outcomes, shots, std::move(measured)};
+}
+
+void Readout::copy(std::uint64_t first, int bits, void* out) const {
+  backend_.gather(map_.live_bits, {map_.address_of(first), std::span(map_.directions).first(bits)},
+                  out);
+}
+
+}  // namespace qstride

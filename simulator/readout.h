@@ -1,0 +1,42 @@
+// Asks a back end about qubits and indices, through the map that says where they lie.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "simulator/result.h"
+#include "simulator/schedule/qubit_map.h"
+
+namespace qstride {
+
+// These throw InputError.
+void check_indices(std::span<const std::uint64_t> indices, int num_qubits);
+void check_shots(std::uint64_t shots);
+
+class Readout {
+ public:
+  Readout(kernels::Backend& backend, const schedule::QubitMap& map, int num_qubits)
+      : backend_(backend), map_(map), num_qubits_(num_qubits) {}
+
+  std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
+  std::vector<double> probabilities(std::span<const int> qubits) const;
+
+  // `measured` has the qubit of each classical bit, or -1.
+  Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed) const;
+
+  // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
+  void copy(std::uint64_t first, int bits, void* out) const;
+
+ private:
+  kernels::Backend& backend_;
+  const schedule::QubitMap& map_;
+  int num_qubits_;
+};
+
+// Throws ResourceError if `what` would not fit in the host's memory.
+void require_host_memory(const char* what, double bytes);
+
+}  // namespace qstride

@@ -1,0 +1,243 @@
+#include "simulator/schedule/frame.h"
+
+#include <array>
+#include <cmath>
+
+namespace qstride::schedule {
+
+namespace {
+
+// A diagonal gate on more qubits than this has too many parities to be worth splitting into them.
+constexpr int kMaxSplitQubits = 4;
+
+// Replaces 2^k angles by the weights w[m] with angle[x] = w[0] + sum of w[m] * parity(m & x).
+void to_parity_weights(std::span<double> angles) {
+  const double first = angles[0];
+  for (std::size_t stride = 1; stride < angles.size(); stride *= 2) {
+    for (std::size_t i = 0; i < angles.size(); ++i) {
+      if ((i & stride) != 0) continue;
+      const double other = angles[i | stride];
+      angles[i | stride] = angles[i] - other;
+      angles[i] += other;
+    }
+  }
+  for (double& angle : angles) angle *= -2.0 / static_cast<double>(angles.size());
+  angles[0] = first;
+}
+
+}  // namespace
+
+bool is_small(const Action& action) {
+  return action.kind != Action::Kind::kPauli && action.targets.size() + action.controls.size() <= 2;
+}
+
+SmallGate::SmallGate(const Action& action) {
+  qubits.append(action.targets);
+  const Index span = bit(qubits.size());
+  Index first = 0;
+  for (const Control& control : action.controls) {
+    if (control.value) first |= bit(qubits.size());
+    qubits.push_back(control.qubit);
+  }
+  const Index size = bit(qubits.size());
+  for (Index i = 0; i < size; ++i) entries[i * size + i] = 1;
+  for (Index row = 0; row < span; ++row) {
+    Complex* out = &entries[(first + row) * size + first];
+    if (action.kind == Action::Kind::kDiagonal) {
+      out[row] = action.numbers[row];
+    } else {
+      std::copy_n(&action.numbers[row * span], span, out);
+    }
+  }
+}
+
+void Frame::apply(const Action& action) {
+  // A control on a qubit that is still in a basis state is decided here.
+  Parities guards;
+  std::vector<Control> open;
+  for (const Control& control : action.controls) {
+    const Parity guard = (map_.parities[control.qubit] ^ (control.value ? 0 : kNegated)) & touched_;
+    if (guard == 0) return;
+    if (guard != kNegated) guards.push_back(guard);
+    if (guard != kNegated && action.targets.size() <= 2) open.push_back(control);
+  }
+  if (action.kind == Action::Kind::kPauli) {
+    apply_pauli(action, guards);
+  } else if (action.kind == Action::Kind::kDiagonal) {
+    emit_diagonal(parities_of(action.targets), action.numbers, guards);
+  } else if (action.targets.size() + guards.size() <= 2) {
+    Action reduced = action;
+    reduced.controls = open;
+    const SmallGate gate(reduced);
+    apply(gate.qubits, gate.matrix());
+  } else {
+    emit_matrix(action.targets, action.numbers, guards);
+  }
+}
+
+void Frame::apply(std::span<const int> targets, std::span<const Complex> matrix) {
+  if (!permute(targets, matrix)) emit_matrix(targets, matrix, {});
+}
+
+void Frame::finish() {
+  const Complex phase = global_phase_ / std::abs(global_phase_);
+  if (!negligible(phase - 1.0)) output_.emplace_back(Phase{kNegated, phase});
+}
+
+Frame::Parities Frame::parities_of(std::span<const int> qubits) const {
+  Parities parities;
+  for (const int qubit : qubits) parities.push_back(map_.parities[qubit]);
+  return parities;
+}
+
+// Handles a matrix with one entry a column. On two qubits every permutation is affine.
+bool Frame::permute(std::span<const int> targets, std::span<const Complex> matrix) {
+  const int width = static_cast<int>(targets.size());
+  const Index size = bit(width);
+  std::array<Index, 4> image{};
+  std::array<Complex, 4> entries{};
+  Index found = 0;
+  for (Index i = 0; i < matrix.size(); ++i) {
+    if (negligible(matrix[i])) continue;
+    if (++found > size) return false;
+    image[i & (size - 1)] = i >> width;
+    entries[i & (size - 1)] = matrix[i];
+  }
+  const Parities before = parities_of(targets);
+  emit_diagonal(before, std::span(entries).first(size), {});
+
+  std::array<Index, 2> directions{};
+  for (int j = 0; j < width; ++j) directions[j] = map_.directions[targets[j]];
+  for (int j = 0; j < width; ++j) {
+    Parity parity = flips(bit(j), image[0]) ? kNegated : 0;
+    for (Index x = 1; x < size; ++x) {
+      const Index step = image[x] ^ image[0];
+      if (step == bit(j)) map_.directions[targets[j]] = combine(directions, x);
+      if (std::has_single_bit(x) && flips(bit(j), step)) parity ^= combine(before, x);
+    }
+    map_.parities[targets[j]] = parity;
+  }
+  return true;
+}
+
+// A Pauli string maps x to x ^ direction with a sign given by one parity, whatever its length.
+void Frame::apply_pauli(const Action& action, const Parities& guards) {
+  Index direction = 0;
+  Parity coordinate = 0;
+  Parity sign = 0;
+  Complex off(0, -std::sin(action.angle / 2));
+  for (std::size_t i = 0; i < action.targets.size(); ++i) {
+    const char letter = action.pauli[i];
+    if (letter == 'X' || letter == 'Y') {
+      direction ^= map_.directions[action.targets[i]];
+      coordinate = map_.parities[action.targets[i]];
+    }
+    if (letter == 'Z' || letter == 'Y') sign ^= map_.parities[action.targets[i]];
+    if (letter == 'Y') off *= Complex(0, 1);
+  }
+  const Complex on = std::cos(action.angle / 2);
+  if (direction == 0) {
+    Parities bits;
+    bits.push_back(sign);
+    emit_diagonal(bits, std::array{on + off, on - off}, guards);
+    return;
+  }
+  const bool odd = flips(sign, direction);
+  const Complex back = odd ? -off : off;
+  const Parity selector = odd ? sign ^ coordinate : sign;
+  emit_update({&direction, 1}, {&coordinate, 1}, {&selector, 1}, guards).matrices = {
+      on, back, off, on, on, -back, -off, on};
+}
+
+// Only the directions along which the matrix moves amplitudes must lie in a tile: a controlled
+// gate, fsim or cswap needs one. The parities that it keeps become selectors.
+void Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
+                        const Parities& guards) {
+  const int qubits = static_cast<int>(targets.size());
+  const Index size = bit(qubits);
+  Subspace moved;
+  for (Index i = 0; i < matrix.size() && moved.dimension() < qubits; ++i) {
+    if (!negligible(matrix[i])) moved.add((i >> qubits) ^ (i & (size - 1)));
+  }
+  const Vectors steps =
+      moved.dimension() > kMaxFusedWidth ? unit_vectors(qubits) : moved.reduced_rows();
+  const Parities bits = parities_of(targets);
+  Vectors directions;
+  Parities coordinates;
+  Index others = size - 1;
+  for (const Index step : steps) {
+    Index direction = 0;
+    for (int j = 0; j < qubits; ++j) {
+      if (flips(bit(j), step)) direction ^= map_.directions[targets[j]];
+    }
+    directions.push_back(direction);
+    coordinates.push_back(combine(bits, std::bit_floor(step)));
+    others ^= std::bit_floor(step);
+  }
+  Parities selectors;
+  for (int j = 0; j < qubits; ++j) {
+    if (flips(bit(j), others))
+      selectors.push_back(bits[j] ^ combine(coordinates, flips(steps, bit(j))));
+  }
+  std::vector<Complex>& out = emit_update(directions, coordinates, selectors, guards).matrices;
+  out.reserve(size << steps.size());
+  for (Index choice = 0; choice < bit(selectors.size()); ++choice) {
+    const Index first = deposit(choice, others);
+    for (Index row = 0; row < bit(steps.size()); ++row) {
+      const Complex* entries = &matrix[(first ^ combine(steps, row)) * size];
+      for (Index column = 0; column < bit(steps.size()); ++column) {
+        out.push_back(entries[first ^ combine(steps, column)]);
+      }
+    }
+  }
+}
+
+void Frame::emit_diagonal(const Parities& bits, std::span<const Complex> entries,
+                          const Parities& guards) {
+  if (std::ranges::all_of(entries, [](Complex entry) { return entry == 1.0; })) return;
+  if (bits.size() == 1 && guards.empty()) {
+    emit_phase(kNegated, entries[0]);
+    emit_phase(bits[0], times(entries[1], std::conj(entries[0])));
+    return;
+  }
+  if (bits.size() + guards.size() > kMaxSplitQubits) {
+    emit_update({}, {}, bits, guards).matrices.assign(entries.begin(), entries.end());
+    return;
+  }
+  Parities all = bits;
+  all.append(guards);
+  std::array<double, bit(kMaxSplitQubits)> storage{};
+  const std::span<double> angles = std::span(storage).first(bit(all.size()));
+  std::ranges::transform(entries, angles.last(entries.size()).begin(),
+                         [](Complex entry) { return entry == 1.0 ? 0 : std::arg(entry); });
+  to_parity_weights(angles);
+  for (Index selection = 0; selection < angles.size(); ++selection) {
+    if (angles[selection] == 0) continue;
+    emit_phase(selection == 0 ? kNegated : combine(all, selection),
+               std::polar(1.0, angles[selection]));
+  }
+}
+
+void Frame::emit_phase(Parity parity, Complex factor) {
+  if ((parity & kNegated) != 0) {
+    global_phase_ = times(global_phase_, factor);
+    factor = std::conj(factor);
+  }
+  parity &= touched_ & ~kNegated;
+  if (parity != 0 && !negligible(factor - 1.0)) output_.emplace_back(Phase{parity, factor});
+}
+
+Update& Frame::emit_update(std::span<const Index> directions, std::span<const Parity> coordinates,
+                           std::span<const Parity> selectors, std::span<const Parity> guards) {
+  auto& update = std::get<Update>(output_.emplace_back(std::in_place_type<Update>));
+  update.width = static_cast<int>(directions.size());
+  update.selector_count = static_cast<int>(selectors.size());
+  update.masks.reserve(2 * directions.size() + selectors.size() + guards.size());
+  for (const Index direction : directions) touched_ |= direction;
+  for (const auto masks : {directions, coordinates, selectors, guards}) {
+    for (const Index mask : masks) update.masks.push_back(mask & touched_);
+  }
+  return update;
+}
+
+}  // namespace qstride::schedule

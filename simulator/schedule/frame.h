@@ -1,0 +1,67 @@
+// Lowers gates on qubits to phases and updates on roots. Whatever permutes the basis affinely
+// (x, cx, swap, and the like within any one- or two-qubit gate) only changes the qubit map, so
+// `cx rz cx` comes out as `rzz` does, and a cx ladder around a rotation as one phase.
+#pragma once
+
+#include <deque>
+#include <span>
+
+#include "gates/action.h"
+#include "simulator/schedule/operation.h"
+
+namespace qstride::schedule {
+
+class Frame {
+ public:
+  explicit Frame(const QubitMap& map) : map_(map), touched_(low_bits(map.live_bits) | kNegated) {}
+
+  void apply(const Action& action);
+
+  // A matrix without controls, row by row.
+  void apply(std::span<const int> targets, std::span<const Complex> matrix);
+
+  // Emits the global phase.
+  void finish();
+
+  std::deque<Operation>& output() { return output_; }
+
+  // Over roots, after the gates so far.
+  const QubitMap& map() const { return map_; }
+
+ private:
+  using Parities = Vectors;
+
+  Parities parities_of(std::span<const int> qubits) const;
+  bool permute(std::span<const int> targets, std::span<const Complex> matrix);
+  void apply_pauli(const Action& action, const Parities& guards);
+  void emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
+                   const Parities& guards);
+  void emit_diagonal(const Parities& bits, std::span<const Complex> entries,
+                     const Parities& guards);
+  void emit_phase(Parity parity, Complex factor);
+  Update& emit_update(std::span<const Index> directions, std::span<const Parity> coordinates,
+                      std::span<const Parity> selectors, std::span<const Parity> guards);
+
+  QubitMap map_;
+  // The other root bits are zero wherever an amplitude is not, so parities can leave them out.
+  Parity touched_;
+  Complex global_phase_ = 1;
+  std::deque<Operation> output_;
+};
+
+// Whether an action involves at most two qubits, and has a matrix or a diagonal.
+bool is_small(const Action& action);
+
+// Such an action as one matrix, on its targets and then its controls.
+struct SmallGate {
+  explicit SmallGate(const Action& action);
+
+  ShortList<int, 2> qubits;
+  std::array<Complex, 16> entries{};  // The first 4^qubits.size().
+
+  std::span<const Complex> matrix() const {
+    return std::span(entries).first(bit(2 * qubits.size()));
+  }
+};
+
+}  // namespace qstride::schedule

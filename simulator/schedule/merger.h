@@ -1,0 +1,50 @@
+// Multiplies out runs of gates on one qubit or one pair before they reach the frame, so that a
+// gate costs the same however it is spelled.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "gates/action.h"
+#include "simulator/schedule/frame.h"
+
+namespace qstride::schedule {
+
+class Merger {
+ public:
+  explicit Merger(Frame& frame) : frame_(frame), wires_(frame.map().size()) {}
+
+  void apply(const Action& action);
+
+  // Hands everything that is held back to the frame.
+  void finish();
+
+ private:
+  using One = std::array<Complex, 4>;
+  using Two = std::array<Complex, 16>;
+
+  // A gate on a pair, lower qubit first, and the one-qubit gates just before it.
+  struct Piece {
+    std::array<std::optional<One>, 2> before;
+    Two gate;
+  };
+
+  struct Wire {
+    std::optional<One> latest;  // It follows the run.
+    int partner = -1;           // In an open run.
+    // The lower qubit of a pair holds its run, and counts the qubits that the run mixes.
+    std::vector<Piece> run;
+    int mixing = 0;
+  };
+
+  void append(int low, int high, const Two& gate);
+  void close_run(int qubit);
+  void flush(int qubit);
+  static void multiply_out(std::vector<Piece>& run);
+
+  Frame& frame_;
+  std::vector<Wire> wires_;
+};
+
+}  // namespace qstride::schedule

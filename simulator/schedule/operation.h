@@ -1,0 +1,45 @@
+// The two things that are left of a circuit once it is lowered. Their directions and parities are
+// over *roots*: the addresses that the amplitudes had before the circuit's first pass.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "kernels/pass.h"
+#include "simulator/schedule/qubit_map.h"
+
+namespace qstride::schedule {
+
+// Multiplies the amplitudes at which a parity is 1. It needs no direction of a tile.
+struct Phase {
+  Parity parity = 0;
+  Complex factor = 1;
+};
+
+// A matrix chosen by selectors and applied under guards, as in a Step.
+struct Update {
+  int width = 0;
+  int selector_count = 0;
+  std::vector<Index> masks;  // The directions, the coordinates, the selectors, the guards.
+  std::vector<Complex> matrices;
+
+  std::span<const Index> directions() const { return std::span(masks).first(width); }
+  std::span<const Parity> parities() const { return std::span(masks).subspan(width); }
+  std::span<const Parity> coordinates() const { return parities().first(width); }
+  std::span<const Parity> selectors() const { return parities().subspan(width, selector_count); }
+  std::span<const Parity> guards() const { return parities().subspan(width + selector_count); }
+};
+
+using Operation = std::variant<Phase, Update>;
+
+// std::complex's own product spends most of its time looking for NaN.
+inline Complex times(Complex a, Complex b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+// Zero but for the rounding of a few products, as cos(pi/2) is.
+inline bool negligible(Complex z) { return z.real() * z.real() + z.imag() * z.imag() < 4e-30; }
+
+}  // namespace qstride::schedule

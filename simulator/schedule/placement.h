@@ -1,0 +1,47 @@
+// Follows where the roots lie in memory, as passes grow the state and rearrange their tiles.
+#pragma once
+
+#include "kernels/pass.h"
+#include "kernels/subspace.h"
+#include "simulator/schedule/qubit_map.h"
+
+namespace qstride::schedule {
+
+// Rewrites directions and parities over roots as those over the positions of one pass.
+class Positions {
+ public:
+  Positions(const Vectors& roots, int tile_bits)
+      : roots_(roots), tile_(std::span(roots).first(tile_bits)) {}
+
+  // The root of each cell bit.
+  const Vectors& tile() const { return tile_.vectors(); }
+
+  Index direction(Index root) const { return tile_.expand(root).selection; }
+  Parity parity(Parity over_roots) const { return pull_back(over_roots, roots_); }
+
+ private:
+  Vectors roots_;
+  Basis tile_;
+};
+
+class Placement {
+ public:
+  explicit Placement(int live_bits) : roots_(unit_vectors(live_bits)) {}
+
+  // The root of each live address bit.
+  const Vectors& roots() const { return roots_; }
+
+  // Sets the addresses of a pass whose tiles span `tile`, growing the state to hold them.
+  Positions open(const Subspace& tile, Pass& pass);
+
+  // Makes the pass store what its tiles share with `next` at their lowest addresses.
+  void rearrange(const Positions& positions, const Subspace& next, Pass& pass);
+
+  // Turns a map over roots into one over addresses.
+  QubitMap locate(const QubitMap& over_roots) const;
+
+ private:
+  Vectors roots_;
+};
+
+}  // namespace qstride::schedule

@@ -1,0 +1,100 @@
+#include "simulator/schedule/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+#include <variant>
+
+#include "simulator/schedule/effort.h"
+#include "simulator/schedule/fuse.h"
+#include "simulator/schedule/step_writer.h"
+
+namespace qstride::schedule {
+namespace {
+
+// A pass with one node and no more phases than this is a lone gate, which is best left narrow.
+constexpr int kLonePhases = 4;
+
+}  // namespace
+
+Scheduler::Scheduler(const Circuit& circuit, const PassLimits& limits, const QubitMap& map)
+    : circuit_(circuit),
+      limits_(limits),
+      address_bits_(map.size()),
+      frame_(map),
+      merger_(frame_),
+      window_(Effort(limits, map.size()).window),
+      placement_(map.live_bits) {
+  choose_next(lowest_roots());
+}
+
+bool Scheduler::advance() {
+  if (!next_) return false;
+  pass_.steps.clear();
+  coefficients_.values.clear();
+  const Positions positions = placement_.open(next_->tile, pass_);
+
+  const Effort effort(limits_, pass_.address_bits);
+  PassLimits limits = limits_;
+  limits.selectors = effort.selectors;
+  if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
+  StepWriter writer(limits, positions, pass_, coefficients_.values);
+  Fuser fuser(window_, search_, limits, effort.block_beam, positions, writer);
+  fuser.write_nodes(std::move(next_->nodes));
+  if (window_.crowded() || (all_lowered() && window_.pending().size() == 0)) {
+    fuser.write_loose_phases();
+  }
+
+  // The next tile must hold the lowest addresses. This store can give them to any part of its own
+  // tile, if it has them.
+  const int last_of_run = limits_.run_bits - 1;
+  const bool rearranges = limits_.rearrange && address_bits_ > limits_.tile_bits &&
+                          pass_.tile[last_of_run] == bit(last_of_run);
+  choose_next(rearranges ? positions.tile() : lowest_roots());
+  if (next_ && rearranges) placement_.rearrange(positions, next_->tile, pass_);
+  return true;
+}
+
+double Scheduler::progress() const {
+  if (!next_) return 1;
+  const auto share = [](std::size_t part, std::size_t whole) {
+    return whole == 0 ? 1 : static_cast<double>(part) / static_cast<double>(whole);
+  };
+  return share(ops_read_, circuit_.ops().size()) *
+         share(nodes_read_ - window_.pending().size(), nodes_read_);
+}
+
+std::span<const Index> Scheduler::lowest_roots() const {
+  const Vectors& roots = placement_.roots();
+  return std::span(roots).first(std::min(roots.size(), limits_.run_bits));
+}
+
+void Scheduler::choose_next(std::span<const Index> anchor) {
+  if (!all_lowered() && window_.half_done()) refill();
+  const bool written = !placement_.roots().empty();
+  if (written && all_lowered() && window_.pending().size() == 0 && window_.pending_terms() == 0) {
+    next_.reset();
+  } else {
+    next_ = choose_tile(window_, limits_, address_bits_, placement_.roots(), anchor, search_);
+  }
+}
+
+void Scheduler::refill() {
+  window_.forget_done();
+  std::deque<Operation>& lowered = frame_.output();
+  while (!all_lowered()) {
+    if (!lowered.empty()) {
+      if (!window_.has_room()) return;
+      if (std::holds_alternative<Update>(lowered.front())) ++nodes_read_;
+      window_.add(std::move(lowered.front()));
+      lowered.pop_front();
+    } else if (ops_read_ == circuit_.ops().size()) {
+      merger_.finish();
+      merger_finished_ = true;
+    } else if (const auto* gate = std::get_if<GateOp>(&circuit_.ops()[ops_read_++])) {
+      describe(*gate, action_);
+      merger_.apply(action_);
+    }
+  }
+}
+
+}  // namespace qstride::schedule

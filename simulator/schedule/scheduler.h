@@ -1,0 +1,59 @@
+// Turns a circuit into passes, one at a time, so that a device can run each while the next is
+// planned.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "circuits/circuit.h"
+#include "kernels/pass.h"
+#include "simulator/schedule/frame.h"
+#include "simulator/schedule/merger.h"
+#include "simulator/schedule/placement.h"
+#include "simulator/schedule/qubit_map.h"
+#include "simulator/schedule/tile_choice.h"
+#include "simulator/schedule/window.h"
+
+namespace qstride::schedule {
+
+class Scheduler {
+ public:
+  // `map` has at least the circuit's qubits and the limits' tile_bits.
+  Scheduler(const Circuit& circuit, const PassLimits& limits, const QubitMap& map);
+
+  // Plans the next pass, if there is one.
+  bool advance();
+
+  const Pass& pass() const { return pass_; }
+  const Coefficients& coefficients() const { return coefficients_; }
+
+  // The share of the circuit that the passes so far cover.
+  double progress() const;
+
+  // Once advance() has returned false, the map after all passes.
+  QubitMap map() const { return placement_.locate(frame_.map()); }
+
+ private:
+  void refill();
+  bool all_lowered() { return merger_finished_ && frame_.output().empty(); }
+  void choose_next(std::span<const Index> anchor);
+  std::span<const Index> lowest_roots() const;
+
+  const Circuit& circuit_;
+  PassLimits limits_;
+  int address_bits_;
+  std::size_t ops_read_ = 0;
+  std::size_t nodes_read_ = 0;
+  bool merger_finished_ = false;
+  Action action_;
+  Frame frame_;
+  Merger merger_;
+  Window window_;
+  Search search_;
+  Placement placement_;
+  std::optional<TileChoice> next_;
+  Pass pass_;
+  Coefficients coefficients_;
+};
+
+}  // namespace qstride::schedule

@@ -1,0 +1,98 @@
+#include "simulator/schedule/step_writer.h"
+
+#include <algorithm>
+
+#include "simulator/schedule/block_matrix.h"
+
+namespace qstride::schedule {
+
+void StepWriter::write_block(const BlockSpace::Axes& axes, const BlockContents& contents) {
+  const std::vector<Table> tables = group(axes, contents.leading);
+  const std::size_t per_step =
+      std::min(kMaxTables, kMaxTableSelectorsPerStep / limits_.table_selectors);
+  std::span<const Table> rest = tables;
+  do {
+    Step& step = open_step(axes.directions.vectors(), axes.coordinates);
+    const std::size_t count = std::min(rest.size(), per_step);
+    for (const Table& table : rest.first(count)) write_table(axes, table, step);
+    rest = rest.subspan(count);
+    // A padded step is fastest with a matrix, even the identity.
+    if (rest.empty() && !contents.factors.empty()) {
+      write_matrix(axes, contents.factors, step);
+    } else if (limits_.pad_blocks) {
+      write_matrix({axes.directions, axes.coordinates, {}}, {}, step);
+    }
+  } while (!rest.empty());
+}
+
+void StepWriter::write_alone(const Update& update) {
+  Step& step = open_step(update.directions(), update.coordinates());
+  for (const Parity guard : update.guards()) step.guards.push_back(positions_.parity(guard));
+  step.has_matrix = true;
+  step.matrix = open_choice(update.selectors());
+  numbers_.insert(numbers_.end(), update.matrices.begin(), update.matrices.end());
+}
+
+std::vector<StepWriter::Table> StepWriter::group(const BlockSpace::Axes& axes,
+                                                 std::span<const Phase* const> phases) const {
+  // Phases that are constant over a tile, but for the column, go first and so share tables: a
+  // kernel looks such a table up once, not once a column.
+  std::vector<Table> tables;
+  for (const bool varies : {false, true}) {
+    for (const Phase* phase : phases) {
+      const Parity selector = axes.across(phase->parity);
+      if ((flips(positions_.tile(), selector) != 0) != varies) continue;
+      auto table = std::ranges::find_if(tables, [&](const Table& candidate) {
+        return candidate.selectors.expand(selector).remainder == 0;
+      });
+      if (table == tables.end()) {
+        if (tables.empty() || tables.back().selectors.size() == limits_.table_selectors) {
+          tables.emplace_back();
+        }
+        table = tables.end() - 1;
+        table->selectors.add(selector);
+      }
+      table->phases.push_back(phase);
+    }
+  }
+  return tables;
+}
+
+Step& StepWriter::open_step(std::span<const Index> directions,
+                            std::span<const Parity> coordinates) {
+  Step& step = pass_.steps.emplace_back();
+  for (const Index direction : directions)
+    step.directions.push_back(positions_.direction(direction));
+  for (const Parity parity : coordinates) step.coordinates.push_back(positions_.parity(parity));
+  return step;
+}
+
+Choice StepWriter::open_choice(std::span<const Parity> selectors) const {
+  Choice choice;
+  choice.offset = numbers_.size();
+  for (const Parity selector : selectors) choice.selectors.push_back(positions_.parity(selector));
+  return choice;
+}
+
+void StepWriter::write_table(const BlockSpace::Axes& axes, const Table& table, Step& step) {
+  step.tables.push_back(open_choice(table.selectors.vectors()));
+  const Index size = bit(axes.directions.size() + table.selectors.size());
+  numbers_.resize(numbers_.size() + size, 1);
+  const std::span<Complex> entries = std::span(numbers_).last(size);
+  for (const Phase* phase : table.phases) {
+    const Parity parity = over_entries(phase->parity, axes, table.selectors);
+    const std::array<Complex, 2> factors{1, phase->factor};
+    for (Index i = 0; i < size; ++i) {
+      entries[i] = times(entries[i], factors[value_at(parity, i) ? 1 : 0]);
+    }
+  }
+}
+
+void StepWriter::write_matrix(const BlockSpace::Axes& axes,
+                              std::span<const BlockContents::Factor> factors, Step& step) {
+  step.has_matrix = true;
+  step.matrix = open_choice(axes.selectors.vectors());
+  append_matrices(axes, factors, numbers_);
+}
+
+}  // namespace qstride::schedule

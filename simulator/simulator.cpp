@@ -1,0 +1,66 @@
+#include "simulator/simulator.h"
+
+#include <cmath>
+
+#include "simulator/engine.h"
+#include "simulator/npy_file.h"
+#include "simulator/readout.h"
+#include "simulator/schedule/scheduler.h"
+#include "simulator/stopwatch.h"
+
+namespace qstride {
+
+Simulator::Simulator(const Options& options) : options_(options) { check_options(options); }
+
+Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
+  // Whatever can be refused is refused before the long part.
+  check_shots(run.shots);
+  check_indices(run.amplitudes, circuit.num_qubits());
+  State state(circuit.num_qubits(), circuit.num_gates(), options_);
+  std::optional<NpyFile> file;
+  if (!run.save_state.empty()) file.emplace(run.save_state, state.precision(), state.num_qubits());
+
+  state.apply(circuit, run.progress);
+  const Stopwatch readout;
+  Result result = state.sample(circuit, run.shots, run.seed);
+  if (!run.amplitudes.empty()) result.amplitudes = state.amplitudes(run.amplitudes);
+  if (file) state.save(*file, run.progress);
+  result.timing_ms.readout = readout.milliseconds();
+  return result;
+}
+
+State Simulator::state(const Circuit& circuit, const Progress& progress) const {
+  State state(circuit.num_qubits(), circuit.num_gates(), options_);
+  state.apply(circuit, progress);
+  return state;
+}
+
+PlanSummary Simulator::plan(const Circuit& circuit) const {
+  const Engine engine(options_, circuit.num_qubits(), circuit.num_gates());
+  PlanSummary summary;
+  summary.num_qubits = circuit.num_qubits();
+  summary.device = engine.device();
+  summary.precision = engine.precision();
+  summary.gates = circuit.num_gates();
+  summary.bytes_needed = engine.bytes_needed();
+  summary.bytes_free = engine.bytes_free();
+
+  const Stopwatch watch;
+  schedule::Scheduler scheduler(circuit, engine.limits(),
+                                schedule::QubitMap(engine.address_bits()));
+  const auto half_share = [&](int bits) { return std::ldexp(0.5, bits - engine.address_bits()); };
+  while (scheduler.advance()) {
+    const kernels::Pass& pass = scheduler.pass();
+    ++summary.passes;
+    summary.blocks += pass.steps.size();
+    summary.full_passes +=
+        half_share(pass.address_bits) + (pass.live_bits == 0 ? 0 : half_share(pass.live_bits));
+  }
+  summary.planning_ms = watch.milliseconds();
+  if (const auto rate = engine.bytes_per_second()) {
+    summary.floor_ms = 1e3 * 2 * summary.full_passes * summary.bytes_needed / *rate;
+  }
+  return summary;
+}
+
+}  // namespace qstride
