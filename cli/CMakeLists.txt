@@ -1,0 +1,11 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+
+add_executable(qstride_cli
+  arguments.cpp bench.cpp histogram.cpp info.cpp main.cpp output.cpp plan.cpp run.cpp watch.cpp)
+set_target_properties(qstride_cli PROPERTIES OUTPUT_NAME qstride)
+target_link_libraries(qstride_cli PRIVATE qstride::qstride CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+install(TARGETS qstride_cli)
+if(SKBUILD)
+  install(TARGETS qstride_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)
+endif()

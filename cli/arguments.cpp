@@ -1,0 +1,174 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <chrono>
+#include <iostream>
+#include <limits>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "circuits/load.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "gates/errors.h"
+#include "simulator/system.h"
+
+namespace qstride::cli {
+namespace {
+
+using Text = const std::string&;
+
+constexpr std::uint64_t kAny = std::numeric_limits<std::uint64_t>::max();
+
+struct Arguments {
+  std::string file;
+  Options options;
+  RunOptions run;
+  BenchOptions bench;
+  bool json = false;
+};
+
+// CLI11's own conversion reads 010 as octal, and lets -1 wrap around.
+std::uint64_t whole_number(Text option, Text text, std::uint64_t least, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < least || value > most) {
+    throw InputError(option + " takes a whole number from " + std::to_string(least) + " to " +
+                     std::to_string(most) + ", not '" + text + "'");
+  }
+  return value;
+}
+
+template <class Number>
+void add_number(CLI::App& command, Text name, Number& target, std::uint64_t least,
+                std::uint64_t most, Text help) {
+  const auto store = [=, &target](Text text) {
+    target = static_cast<Number>(whole_number(name, text, least, most));
+  };
+  command.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+// An option that may be repeated, and whose value may hold several items between commas.
+CLI::Option* add_list(CLI::App& command, Text name, Text help) {
+  return command.add_option(name, help)->delimiter(',')->take_all();
+}
+
+std::vector<int> widths(const std::vector<std::string>& ranges) {
+  std::vector<int> all;
+  for (Text range : ranges) {
+    const std::size_t dash = range.find('-', 1);
+    const std::uint64_t first = whole_number("--qubits", range.substr(0, dash), 1, 64);
+    const std::uint64_t last = dash == std::string::npos
+                                   ? first
+                                   : whole_number("--qubits", range.substr(dash + 1), first, 64);
+    for (std::uint64_t width = first; width <= last; ++width)
+      all.push_back(static_cast<int>(width));
+  }
+  return all;
+}
+
+Circuit read_circuit(Text file) { return file == "-" ? load(std::cin, "<stdin>") : load(file); }
+
+CLI::App& add_command(CLI::App& app, Text name, Text help, Arguments& args) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_flag("--json", args.json, "Print one JSON object");
+  return command;
+}
+
+void add_job_options(CLI::App& command, Options& options) {
+  command
+      .add_option_function<std::string>(
+          "--device", [&options](Text name) { options.device = parse_device(name); },
+          "Where to run; auto, the default, takes the faster for the job")
+      ->type_name("auto|cpu|gpu");
+  command
+      .add_option_function<std::string>(
+          "--precision", [&options](Text name) { options.precision = parse_precision(name); },
+          "Of the amplitudes; double by default")
+      ->type_name("double|single");
+  add_number(command, "--threads", options.threads, 0, kMaxThreads,
+             "CPU threads; 0, the default, takes all");
+}
+
+CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args) {
+  CLI::App& command = add_command(app, name, help, args);
+  command.add_option("FILE", args.file, "A circuit, or - for standard input")
+      ->required()
+      ->type_name("");
+  add_job_options(command, args.options);
+  return command;
+}
+
+void add_run(CLI::App& app, Arguments& args) {
+  CLI::App& run = add_file_command(app, "run", "Simulate a circuit and sample it", args);
+  add_number(run, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+  add_number(run, "--seed", args.run.seed, 0, kAny, "Of the samples; drawn and shown by default");
+  const CLI::Option* indices =
+      add_list(run, "--amplitudes", "Print the amplitudes at these indices")->type_name("I,J");
+  run.add_option_function<std::string>(
+         "--save-state",
+         [&args](Text path) {
+           if (path.empty()) throw InputError("--save-state takes a file name, not ''");
+           args.run.save_state = path;
+         },
+         "Write the state vector, for numpy.load")
+      ->type_name("FILE.npy");
+  run.callback([&args, indices] {
+    for (Text index : indices->results()) {
+      args.run.amplitudes.push_back(whole_number("--amplitudes", index, 0, kAny));
+    }
+    const auto start = std::chrono::steady_clock::now();
+    const Circuit circuit = read_circuit(args.file);
+    const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
+    run_command(circuit, load.count(), args.options, args.run, args.json);
+  });
+}
+
+void add_bench(CLI::App& app, Arguments& args) {
+  CLI::App& bench = add_command(app, "bench", "Time the built-in circuit families", args);
+  add_job_options(bench, args.options);
+  const CLI::Option* qubits =
+      add_list(bench, "--qubits", "Widths, such as 20,24-26; 26-30 by default")->type_name("A-B");
+  const CLI::Option* families =
+      add_list(bench, "--family", "A family to run; all by default")->type_name("NAME");
+  add_number(bench, "--seed", args.bench.seed, 0, UINT32_MAX, "Of the circuits; 1 by default");
+  add_number(bench, "--repeats", args.bench.repeats, 1, 1000, "Runs of each circuit; 3 by default");
+  bench.callback([&args, qubits, families] {
+    if (qubits->count() > 0) args.bench.qubits = widths(qubits->results());
+    args.bench.families = families->results();
+    bench_command(args.bench, args.options, args.json);
+  });
+}
+
+}  // namespace
+
+void dispatch(int argc, const char* const* argv) {
+  Arguments args;
+  CLI::App app("A quantum state-vector simulator for GPUs and CPUs.", "qstride");
+  app.set_version_flag("--version", "qstride " + std::string(version()));
+  app.require_subcommand(0, 1);
+  add_run(app, args);
+  add_file_command(app, "plan", "Show the passes and memory that a run would take", args)
+      .callback([&args] { plan_command(read_circuit(args.file), args.options, args.json); });
+  add_bench(app, args);
+  add_command(app, "info", "Show the version, the devices and the largest state that fits", args)
+      .callback([&args] { info_command(args.json); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {  // --help or --version
+    std::ostringstream text;
+    app.exit(request, text);
+    return emit(text.str());
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see qstride --help");
+  }
+  if (app.get_subcommands().empty()) {
+    throw InputError("name a command: run, plan, bench or info; see qstride --help");
+  }
+}
+
+}  // namespace qstride::cli

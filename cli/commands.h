@@ -1,0 +1,26 @@
+// The subcommands. Each takes its parsed arguments, calls the library and prints.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "circuits/circuit.h"
+#include "simulator/options.h"
+
+namespace qstride::cli {
+
+struct BenchOptions {
+  std::vector<int> qubits{26, 27, 28, 29, 30};
+  std::vector<std::string> families;  // All, if empty.
+  std::uint32_t seed = 1;
+  int repeats = 3;
+};
+
+void run_command(const Circuit& circuit, double load_ms, const Options& options, RunOptions run,
+                 bool json);
+void plan_command(const Circuit& circuit, const Options& options, bool json);
+void bench_command(const BenchOptions& bench, const Options& options, bool json);
+void info_command(bool json);
+
+}  // namespace qstride::cli

@@ -1,0 +1,50 @@
+#include "cli/histogram.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+
+#include "cli/output.h"
+
+namespace qstride::cli {
+namespace {
+
+constexpr std::size_t kMaxLines = 16;
+constexpr std::uint64_t kBarWidth = 32;
+
+std::string percent(std::uint64_t count, std::uint64_t shots) {
+  return fixed(100.0 * static_cast<double>(count) / static_cast<double>(shots), 1) + '%';
+}
+
+}  // namespace
+
+std::string histogram(const Samples& samples) {
+  auto counts = samples.counts();
+  const std::span shown(counts.data(), std::min(counts.size(), kMaxLines));
+  if (shown.size() < counts.size()) {
+    std::ranges::partial_sort(counts, counts.begin() + kMaxLines, [](const auto& a, const auto& b) {
+      return std::tie(b.second, a.first) < std::tie(a.second, b.first);
+    });
+  }
+
+  std::uint64_t most = 1;
+  for (const auto& [bits, count] : shown) most = std::max(most, count);
+  const std::size_t digits = std::to_string(most).size();
+
+  std::string text;
+  std::uint64_t rest = samples.shots();
+  for (const auto& [bits, count] : shown) {
+    text += bits + align_right(std::to_string(count), digits + 2);
+    text += align_right(percent(count, samples.shots()), 8) + "  ";
+    text += std::string((count * kBarWidth + most - 1) / most, '#') + '\n';
+    rest -= count;
+  }
+  if (rest > 0) {
+    text += "and " + counted(counts.size() - shown.size(), "more outcome", "more outcomes") +
+            " with " + percent(rest, samples.shots()) + " of the shots; --json lists all\n";
+  }
+  return text;
+}
+
+}  // namespace qstride::cli

@@ -1,0 +1,52 @@
+// qstride plan
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "simulator/simulator.h"
+
+namespace qstride::cli {
+namespace {
+
+std::string as_json(const PlanSummary& plan) {
+  nlohmann::ordered_json object = {
+      {"num_qubits", plan.num_qubits},
+      {"device", to_string(plan.device)},
+      {"precision", to_string(plan.precision)},
+      {"gates", plan.gates},
+      {"blocks", plan.blocks},
+      {"passes", plan.passes},
+      {"full_passes", plan.full_passes},
+      {"bytes_needed", plan.bytes_needed},
+      {"bytes_free", plan.bytes_free},
+      {"fits", plan.fits()},
+      {"planning_ms", plan.planning_ms},
+  };
+  if (plan.floor_ms) object["floor_ms"] = *plan.floor_ms;
+  return object.dump() + '\n';
+}
+
+std::string as_text(const PlanSummary& plan) {
+  std::string text = describe_job(plan.num_qubits, plan.device, plan.precision) + "\n\n";
+  text += "gates     " + std::to_string(plan.gates) + '\n';
+  text += "blocks    " + std::to_string(plan.blocks) + '\n';
+  text += "passes    " + std::to_string(plan.passes) + ", with the memory traffic of " +
+          fixed(plan.full_passes, 2) + " full passes\n";
+  if (plan.floor_ms) {
+    text += "floor     " + milliseconds(*plan.floor_ms) + " for that traffic on this card\n";
+  }
+  text += "memory    " + format_bytes(plan.bytes_needed) + " needed, " +
+          format_bytes(static_cast<double>(plan.bytes_free)) +
+          " free: " + (plan.fits() ? "fits\n" : "does not fit\n");
+  return text + "planning  " + milliseconds(plan.planning_ms) + '\n';
+}
+
+}  // namespace
+
+void plan_command(const Circuit& circuit, const Options& options, bool json) {
+  const PlanSummary plan = Simulator(options).plan(circuit);
+  emit(json ? as_json(plan) : as_text(plan));
+}
+
+}  // namespace qstride::cli
