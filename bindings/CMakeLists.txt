@@ -1,0 +1,19 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 2.12 CONFIG REQUIRED)  # Earlier ones misread the arrays of NumPy 2.
+
+# NO_EXTRAS: link-time optimisation would double the build and speed nothing up.
+pybind11_add_module(qstride_python NO_EXTRAS
+  action.cpp circuit.cpp gates.cpp gil.cpp module.cpp result.cpp simulator.cpp state.cpp system.cpp)
+target_link_libraries(qstride_python PRIVATE qstride::qstride)
+
+# Keeps our copy of the CUDA runtime apart from that of PyTorch or any other module.
+target_link_options(qstride_python PRIVATE LINKER:--exclude-libs,ALL)
+
+# The package is whole in the build folder, for PYTHONPATH=BUILD/python.
+set(package ${PROJECT_BINARY_DIR}/python/qstride)
+set_target_properties(qstride_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+foreach(file __init__.py _core.pyi py.typed)
+  configure_file(qstride/${file} ${package}/${file} COPYONLY)
+endforeach()
+
+install(TARGETS qstride_python DESTINATION qstride COMPONENT wheel EXCLUDE_FROM_ALL)

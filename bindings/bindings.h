@@ -1,0 +1,25 @@
+// The parts of the extension module, in the order in which they must be added.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "circuits/circuit.h"
+#include "simulator/result.h"
+
+namespace qstride::python {
+
+namespace py = pybind11;
+
+void bind_action(py::module_& module);
+void bind_circuit(py::module_& module);
+void bind_gates(py::module_& module);
+void bind_result(py::module_& module);
+void bind_state(py::module_& module);
+void bind_simulator(py::module_& module);
+void bind_system(py::module_& module);
+
+py::list actions(const Circuit& circuit);
+py::dict to_python(const Timing& timing);
+py::object to_python(Result result);
+
+}  // namespace qstride::python

@@ -1,0 +1,123 @@
+// qstride.Circuit but for its gates, and the functions that make one.
+#include "circuits/circuit.h"
+
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bindings/bindings.h"
+#include "bindings/gil.h"
+#include "bindings/integers.h"
+#include "bindings/shared_circuit.h"
+#include "circuits/families.h"
+#include "circuits/formats/json.h"
+#include "circuits/load.h"
+
+namespace qstride::python {
+namespace {
+
+using namespace py::literals;
+
+SharedCircuit make_circuit(py::handle num_qubits, py::handle num_clbits) {
+  return SharedCircuit(Circuit(whole_number<int>("num_qubits", num_qubits),
+                               optional_whole_number<int>("num_clbits", num_clbits)));
+}
+
+SharedCircuit& measure(SharedCircuit& circuit, py::handle qubits, py::handle clbits) {
+  auto from = whole_numbers<int>("a qubit", qubits);
+  auto to = whole_numbers<int>("a classical bit", clbits);
+  circuit.edit().measure(std::move(from), std::move(to));
+  return circuit;
+}
+
+SharedCircuit& measure_all(SharedCircuit& circuit) {
+  std::vector<int> all(circuit.snapshot()->num_qubits());
+  std::iota(all.begin(), all.end(), 0);
+  circuit.edit().measure(all, all);
+  return circuit;
+}
+
+SharedCircuit& barrier(SharedCircuit& circuit, const py::args& qubits) {
+  auto numbers = whole_numbers<int>("a qubit", qubits);
+  circuit.edit().barrier(std::move(numbers));
+  return circuit;
+}
+
+std::string json_of(const SharedCircuit& circuit) {
+  const auto snapshot = circuit.snapshot();
+  return without_gil([&] { return to_json(*snapshot); });
+}
+
+SharedCircuit parse_text(const std::string& text, const char* name) {
+  return SharedCircuit(without_gil([&] { return parse(text, name); }));
+}
+
+// What json.dumps cannot write by itself: complex numbers, ranges, and NumPy's arrays and scalars.
+py::object plain(const py::object& value) {
+  if (py::hasattr(value, "tolist")) return value.attr("tolist")();
+  if (PyComplex_Check(value.ptr())) return py::make_tuple(value.attr("real"), value.attr("imag"));
+  if (PyRange_Check(value.ptr())) return py::list(value);
+  throw InputError("a circuit cannot hold " + std::string(py::repr(value)));
+}
+
+SharedCircuit from_dict(const py::dict& data) {
+  const py::object dumps = py::module_::import("json").attr("dumps");
+  return parse_text(dumps(data, "default"_a = py::cpp_function(&plain)).cast<std::string>(),
+                    "<dict>");
+}
+
+py::object to_dict(const SharedCircuit& circuit) {
+  return py::module_::import("json").attr("loads")(json_of(circuit));
+}
+
+SharedCircuit load_file(const std::filesystem::path& path) {
+  return SharedCircuit(without_gil([&] { return load(path); }));
+}
+
+SharedCircuit family(const std::string& name, py::handle qubits, py::handle seed) {
+  const int width = whole_number<int>("qubits", qubits);
+  const auto number = whole_number<std::uint32_t>("seed", seed);
+  return SharedCircuit(without_gil([&] { return make_family(name, width, number); }));
+}
+
+}  // namespace
+
+void bind_circuit(py::module_& module) {
+  using Self = const SharedCircuit&;
+  constexpr auto kChain = py::return_value_policy::reference;
+  const auto from_text = [](const std::string& text) { return parse_text(text, "<text>"); };
+
+  py::class_<SharedCircuit>(module, "Circuit", "A list of ops. Each method that adds one chains.")
+      .def(py::init(&make_circuit), "num_qubits"_a, "num_clbits"_a = py::none())
+      .def_property_readonly("num_qubits", [](Self self) { return self.snapshot()->num_qubits(); })
+      .def_property_readonly("num_clbits", [](Self self) { return self.snapshot()->num_clbits(); })
+      .def("measure", &measure, "qubits"_a, "clbits"_a, kChain, "Reads qubits[i] into clbits[i].")
+      .def("measure_all", &measure_all, kChain, "Reads qubit i into classical bit i.")
+      .def("barrier", &barrier, kChain, "Marks a place in the circuit; it changes no state.")
+      .def(
+          "actions", [](Self self) { return actions(*self.snapshot()); },
+          "Each gate as a matrix, its targets and its controls.")
+      .def_static("from_dict", &from_dict, "data"_a, "From the JSON format, as Python objects.")
+      .def_static("from_json", from_text, "text"_a)
+      .def("to_dict", &to_dict)
+      .def("to_json", &json_of)
+      .def("__len__", [](Self self) { return self.snapshot()->ops().size(); })
+      .def("__repr__",
+           [](Self self) {
+             const auto circuit = self.snapshot();
+             return py::str("<Circuit: {} ops on {} qubits>")
+                 .format(circuit->ops().size(), circuit->num_qubits());
+           })
+      .def(py::pickle(&json_of, from_text));
+
+  module.def("load", &load_file, "path"_a, "Reads a circuit from a file.");
+  module.def("family", &family, "name"_a, "qubits"_a, "seed"_a = 1, "A benchmark circuit.");
+  module.def("family_names", &family_names);
+}
+
+}  // namespace qstride::python

@@ -1,0 +1,21 @@
+// The extension module qstride._core.
+#include "bindings/bindings.h"
+#include "gates/errors.h"
+#include "kernels/errors.h"
+
+PYBIND11_MODULE(_core, module) {
+  namespace py = pybind11;
+  namespace python = qstride::python;
+
+  py::register_exception<qstride::InputError>(module, "InputError", PyExc_ValueError);
+  py::register_exception<qstride::ResourceError>(module, "ResourceError", PyExc_MemoryError);
+  py::register_exception<qstride::DeviceError>(module, "DeviceError", PyExc_RuntimeError);
+
+  python::bind_action(module);
+  python::bind_circuit(module);
+  python::bind_gates(module);
+  python::bind_result(module);
+  python::bind_state(module);
+  python::bind_simulator(module);
+  python::bind_system(module);
+}

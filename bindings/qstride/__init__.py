@@ -1,0 +1,43 @@
+"""A quantum state-vector simulator for GPUs and CPUs."""
+
+from qstride._core import (
+    Action,
+    Circuit,
+    DeviceError,
+    DeviceInfo,
+    Gate,
+    InputError,
+    Plan,
+    ResourceError,
+    Result,
+    Simulator,
+    State,
+    SystemInfo,
+    __version__,
+    family,
+    family_names,
+    gates,
+    info,
+    load,
+)
+
+__all__ = [
+    "Action",
+    "Circuit",
+    "DeviceError",
+    "DeviceInfo",
+    "Gate",
+    "InputError",
+    "Plan",
+    "ResourceError",
+    "Result",
+    "Simulator",
+    "State",
+    "SystemInfo",
+    "__version__",
+    "family",
+    "family_names",
+    "gates",
+    "info",
+    "load",
+]

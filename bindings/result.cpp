@@ -1,0 +1,98 @@
+// qstride.Result
+#include <pybind11/numpy.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "bindings/bindings.h"
+#include "bindings/gil.h"
+
+namespace qstride::python {
+namespace {
+
+// The two views of the shots are made on first use. An unpickled result has only those.
+class LazyResult {
+ public:
+  explicit LazyResult(Result result) : result_(std::move(result)) {}
+
+  explicit LazyResult(const py::tuple& pickled) : counts_(pickled[0]), samples_(pickled[1]) {
+    result_.num_qubits = pickled[2].cast<int>();
+    result_.device = parse_device(pickled[3].cast<std::string>());
+    result_.precision = parse_precision(pickled[4].cast<std::string>());
+    result_.seed = pickled[5].cast<std::uint64_t>();
+    result_.passes = pickled[6].cast<std::size_t>();
+    result_.timing_ms = {pickled[7].cast<double>(), pickled[8].cast<double>(),
+                         pickled[9].cast<double>()};
+  }
+
+  py::tuple pickle() {
+    const Timing& timing = result_.timing_ms;
+    return py::make_tuple(counts(), samples(), result_.num_qubits, to_string(result_.device),
+                          to_string(result_.precision), result_.seed, result_.passes,
+                          timing.allocate, timing.simulate, timing.readout);
+  }
+
+  const Result* operator->() const { return &result_; }
+
+  std::size_t shots() const { return samples_ ? py::len(samples_) : result_.samples.shots(); }
+
+  py::object counts() {
+    if (!counts_) {
+      const py::dict counts;
+      for (const auto& [bits, count] : without_gil([&] { return result_.samples.counts(); })) {
+        counts[py::str(bits)] = count;
+      }
+      counts_ = counts;
+    }
+    return counts_;
+  }
+
+  py::object samples() {
+    if (!samples_) {
+      py::array_t<std::uint8_t> bits({result_.samples.shots(), result_.samples.width()});
+      const std::span out(bits.mutable_data(), static_cast<std::size_t>(bits.size()));
+      without_gil([&] { result_.samples.unpack(out); });
+      samples_ = std::move(bits);
+    }
+    return samples_;
+  }
+
+ private:
+  Result result_;
+  py::object counts_;
+  py::object samples_;
+};
+
+}  // namespace
+
+py::dict to_python(const Timing& timing) {
+  return py::dict(py::arg("allocate") = timing.allocate, py::arg("simulate") = timing.simulate,
+                  py::arg("readout") = timing.readout);
+}
+
+py::object to_python(Result result) { return py::cast(LazyResult(std::move(result))); }
+
+void bind_result(py::module_& module) {
+  using Self = const LazyResult&;
+  py::class_<LazyResult>(module, "Result", "The shots of a run, and how it ran.")
+      .def_property_readonly("counts", &LazyResult::counts,
+                             "How often each bit string occurred; bit 0 is on the right.")
+      .def_property_readonly("samples", &LazyResult::samples,
+                             "An array of bits, shots by classical bits; column 0 is bit 0.")
+      .def_property_readonly("shots", &LazyResult::shots)
+      .def_property_readonly("num_qubits", [](Self self) { return self->num_qubits; })
+      .def_property_readonly("device", [](Self self) { return to_string(self->device); })
+      .def_property_readonly("precision", [](Self self) { return to_string(self->precision); })
+      .def_property_readonly("seed", [](Self self) { return self->seed; })
+      .def_property_readonly("passes", [](Self self) { return self->passes; })
+      .def_property_readonly("timing_ms", [](Self self) { return to_python(self->timing_ms); })
+      .def("__repr__",
+           [](Self self) {
+             return py::str("<Result: {} shots of {} qubits on the {}, seed {}>")
+                 .format(self.shots(), self->num_qubits, to_string(self->device), self->seed);
+           })
+      .def(py::pickle([](LazyResult& self) { return self.pickle(); },
+                      [](const py::tuple& pickled) { return LazyResult(pickled); }));
+}
+
+}  // namespace qstride::python

@@ -1,0 +1,45 @@
+// qstride.info
+#include "simulator/system.h"
+
+#include <pybind11/stl.h>
+
+#include <string_view>
+
+#include "bindings/bindings.h"
+#include "bindings/gil.h"
+#include "kernels/errors.h"
+
+namespace qstride::python {
+
+void bind_system(py::module_& module) {
+  module.attr("__version__") = version();
+
+  py::class_<DeviceInfo>(module, "DeviceInfo", "A CPU or a GPU.")
+      .def_readonly("description", &DeviceInfo::description)
+      .def_readonly("free_bytes", &DeviceInfo::free_bytes)
+      .def(
+          "max_qubits",
+          [](const DeviceInfo& self, std::string_view precision) {
+            return self.max_qubits(parse_precision(precision));
+          },
+          py::arg("precision") = "double", "The most qubits whose state fits in free_bytes.")
+      .def("__repr__", [](const DeviceInfo& self) {
+        return py::str("<{}, {} free>")
+            .format(self.description, format_bytes(static_cast<double>(self.free_bytes)));
+      });
+
+  py::class_<SystemInfo>(module, "SystemInfo", "What this build and this machine offer.")
+      .def_readonly("cpu", &SystemInfo::cpu)
+      .def_readonly("gpu", &SystemInfo::gpu)
+      .def_readonly("no_gpu_reason", &SystemInfo::no_gpu_reason)
+      .def("__repr__", [](const SystemInfo& self) {
+        return py::str("<SystemInfo: cpu {}, gpu {}>")
+            .format(self.cpu, self.gpu ? py::cast(self.gpu) : py::str(self.no_gpu_reason));
+      });
+
+  module.def(
+      "info", [] { return without_gil(system_info); },
+      "The devices and their free memory. Starts CUDA, where there is a GPU.");
+}
+
+}  // namespace qstride::python
