@@ -1,0 +1,63 @@
+"""The benchmark scripts run at small sizes, and the scaling benchmark judges rivals rightly."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import qstride as qs
+
+SMALL = ["--device", "cpu", "--qubits", "8", "--repeats", "1"]
+
+
+def bench(name, *args):
+    call = [sys.executable, "-m", f"bench.{name}", *map(str, args)]
+    return subprocess.run(call, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(("offset", "status"), [(0, 0), (1e-3, 1)])
+def test_scaling_checks_stored_amplitudes_in_both_precisions(tmp_path, offset, status):
+    amplitudes = qs.Simulator("cpu").state(qs.family("qv", 8)).numpy()
+    index = int(abs(amplitudes).argmin())
+    wrong = amplitudes[index] + offset * 2**-4
+    case = {"family": "qv", "qubits": 8, "seed": 1, "best_ms": 50.0}
+    lines = [
+        {**case, "precision": "single"},
+        {**case, "precision": "double", "amplitudes": {index: [wrong.real, wrong.imag]}},
+    ]
+    stored, out = tmp_path / "stored.jsonl", tmp_path / "out"
+    stored.write_text("\n".join(map(json.dumps, lines)))
+
+    done = bench("scaling", *SMALL, "--family", "qv", "--rivals", "--stored", stored, "--out", out)
+    assert done.returncode == status, done.stderr
+    rows = list(map(json.loads, out.with_suffix(".jsonl").read_text().splitlines()))
+    assert [row["precision"] for row in rows] == ["single", "double"]
+    for row in rows:
+        assert row["rivals"]["stored"] == {"ms": 50, "error": pytest.approx(offset, abs=2e-5)}
+        (ratio,) = re.findall(rf"{row['precision']} .*stored \| 50.0 \| (\S+)", done.stdout)
+        assert float(ratio) == pytest.approx(50 / row["ms"], rel=0.01)
+    assert out.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_spellings_are_of_the_same_circuits():
+    done = bench("spellings", *SMALL, "--precision", "double")
+    errors = [float(line.split("|")[-2]) for line in done.stdout.splitlines()[2:] if line]
+    assert len(errors) == 5, done.stderr
+    assert max(errors) < 1e-11
+
+
+@pytest.mark.parametrize(
+    ("args", "last_row"),
+    [
+        (["primitives", *SMALL, "--shots", 10], "natural order after cliffordt"),
+        (["threads", *SMALL, "--threads", 3], "| qft | 3 |"),
+        (["overhead", "--gates", 100], "| 10 | 100 |"),
+    ],
+)
+def test_a_script_runs_to_its_last_row(args, last_row):
+    done = bench(*args)
+    assert done.returncode == 0, done.stderr
+    assert last_row in done.stdout.splitlines()[-2]
