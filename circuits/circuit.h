@@ -53,6 +53,9 @@ class Circuit {
   Circuit& measure(std::vector<int> qubits, std::vector<int> clbits);
   Circuit& barrier(std::vector<int> qubits = {});
 
+  // Makes room for this many ops in all, which spares a long circuit the copies of growing.
+  void reserve(std::size_t ops) { ops_.reserve(ops); }
+
  private:
   // Adds the op that `make` returns, and puts its place in front of any error.
   template <class Make>

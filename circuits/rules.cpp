@@ -77,13 +77,13 @@ void check_payload(const Gate& gate, const GateSpec& spec) {
                      count_of(wanted, letters ? "letter" : "number") + ", but holds " +
                      std::to_string(size));
   };
-  check(Payload::kPauli, "pauli", spec.pauli.size());
-  check(Payload::kMatrix, "matrix", spec.matrix.size());
-  check(Payload::kEntries, "entries", spec.entries.size());
   if (spec.pauli.find_first_not_of("IXYZixyz") != std::string::npos) {
     throw InputError("the Pauli string is " + quote(spec.pauli) +
                      ", but may hold only I, X, Y and Z");
   }
+  check(Payload::kPauli, "pauli", spec.pauli.size());
+  check(Payload::kMatrix, "matrix", spec.matrix.size());
+  check(Payload::kEntries, "entries", spec.entries.size());
 }
 
 }  // namespace

@@ -114,7 +114,10 @@ std::unordered_map<std::string_view, const Gate*> make_index() {
                      R"(; for many controls, give any gate (such as "x") a list of "controls")");
   }
   std::vector<std::string_view> names{"measure", "barrier"};
-  for (const Gate& gate : gate_table()) names.push_back(gate.name);
+  for (const Gate& gate : gate_table()) {
+    names.push_back(gate.name);
+    names.insert(names.end(), gate.aliases.begin(), gate.aliases.end());
+  }
   throw InputError(unknown_name("gate", name, names));
 }
 

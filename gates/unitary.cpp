@@ -27,7 +27,8 @@ void make_unitary(std::span<Complex> square_matrix) {
   Eigen::Map<Eigen::MatrixXcd> u(square_matrix.data(), size, size);
   Eigen::MatrixXcd error = gram_error(u);
   const double worst = std::sqrt(error.cwiseAbs2().maxCoeff<Eigen::PropagateNaN>());
-  if (!std::isfinite(worst)) throw InputError("the matrix is not unitary: an entry is not finite");
+  if (!std::isfinite(worst))
+    throw InputError("the matrix is not unitary: an entry is huge or not finite");
   if (worst > kUnitaryTolerance) {
     std::ostringstream text;
     text << "the matrix is not unitary: its rows miss being orthonormal by " << worst

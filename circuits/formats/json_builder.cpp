@@ -78,7 +78,7 @@ void JsonBuilder::open_list() {
     mismatch(depth_ > 1 ? "a nested list" : "a list");
   }
   if (field_ == Field::kOps && sizes_.num_qubits) {
-    circuit_.emplace(*sizes_.num_qubits, sizes_.num_clbits);
+    circuit_.emplace(*sizes_.num_qubits, sizes_.num_clbits).reserve(expected_ops_);
   }
 }
 

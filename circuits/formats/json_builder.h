@@ -25,7 +25,8 @@ struct Sizes {
 class JsonBuilder {
  public:
   // `sizes` are those that an earlier reading of the same text found.
-  explicit JsonBuilder(const Sizes& sizes = {}) : sizes_(sizes) {}
+  JsonBuilder(const Sizes& sizes, std::size_t expected_ops)
+      : sizes_(sizes), expected_ops_(expected_ops) {}
 
   void open_object();
   void close_object();
@@ -62,6 +63,7 @@ class JsonBuilder {
   [[noreturn]] void mismatch(std::string_view found) const;
 
   Sizes sizes_;
+  std::size_t expected_ops_;
   std::optional<Circuit> circuit_;
 
   Scope scope_ = Scope::kOutside;

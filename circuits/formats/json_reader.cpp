@@ -1,5 +1,6 @@
 // Feeds nlohmann/json's tokens to a JsonBuilder, and gives each error its line and column.
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -34,6 +35,18 @@ struct Cursor {
   const char** position;
 };
 
+// How text that is not JSON often starts, and what to tell its author.
+constexpr auto kSlips = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"NaN", "found NaN, but every number must be finite"},
+    {"Infinity", "found Infinity, but every number must be finite"},
+    {"-Infinity", "found -Infinity, but every number must be finite"},
+    {"/", "broken JSON: comments are not allowed; remove this one"},
+    {"#", "broken JSON: comments are not allowed; remove this one"},
+    {"'", "broken JSON: a string needs double quotes"},
+    {"```", "broken JSON: remove the Markdown fence"},
+    {"OPENQASM", "OpenQASM is not supported; give the circuit as JSON"},
+});
+
 // The parser's own message, without its place and its raw echo of the input, which may be huge.
 std::string cause_of(std::string_view message) {
   const std::size_t dash = message.find(" - ");
@@ -50,7 +63,7 @@ class Handler {
     const char* end = source_.text.data() + source_.text.size();
     nlohmann::json::sax_parse(Cursor{&next_}, Cursor{&end}, this);
     // The parser takes a zero byte for the end of the text.
-    if (next_ != end) source_.fail(offset(next_) - 1, "broken JSON: more follows the circuit");
+    if (next_[-1] == 0) source_.fail(offset(next_) - 1, "broken JSON: a zero byte follows it");
   }
 
   bool null() { return token(&JsonBuilder::null); }
@@ -80,11 +93,12 @@ class Handler {
                    const std::exception& error) const {
     const std::size_t start = token_start(after_token_);
     const std::string_view rest = source_.text.substr(start);
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (rest.starts_with(word)) {
-        source_.fail(start, builder_.place() + "found " + std::string(word) +
-                                ", but every number must be finite");
-      }
+    for (const auto& [word, cause] : kSlips) {
+      if (rest.starts_with(word)) source_.fail(start, builder_.place().append(cause));
+    }
+    const std::size_t last = source_.text.substr(0, start).find_last_not_of(" \t\r\n");
+    if (rest.find_first_of("]}") == 0 && last < start && source_.text[last] == ',') {
+      source_.fail(last, builder_.place() + "broken JSON: remove this trailing comma");
     }
     source_.fail(position - 1, builder_.place() + "broken JSON: " + cause_of(error.what()));
   }
@@ -128,10 +142,13 @@ namespace qstride {
 
 Circuit from_json(std::string_view text, std::string_view name) {
   if (text.starts_with(formats::kByteOrderMark)) text.remove_prefix(formats::kByteOrderMark.size());
+  constexpr std::string_view kShortestOp = R"({"gate":"barrier"},)";
+  const std::size_t most_ops =
+      std::min<std::size_t>(std::ranges::count(text, '{'), text.size() / kShortestOp.size());
   formats::Sizes sizes;
   std::optional<Circuit> circuit;
   while (!circuit) {  // At most twice, since the second reading starts with the sizes.
-    formats::JsonBuilder builder(sizes);
+    formats::JsonBuilder builder(sizes, most_ops);
     formats::Handler({text, name}, builder).read();
     sizes = builder.sizes();
     circuit = builder.take_circuit();

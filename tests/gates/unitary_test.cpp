@@ -1,0 +1,63 @@
+#include "gates/unitary.h"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "tests/support/random_circuits.h"
+#include "tests/support/reference.h"
+#include "tests/support/refusal.h"
+
+namespace qstride::test {
+namespace {
+
+constexpr double kRoot = std::numbers::sqrt2 / 2;
+
+TEST(MakeUnitary, TypedDigitsBecomeExactAndZerosStay) {
+  Amplitudes matrix{0.7071, 0, 0.7071, 0, 0, 0, 0, 1, 0.7071, 0, -0.7071, 0, 0, 1, 0, 0};
+  make_unitary(matrix);
+  const Amplitudes exact{kRoot, 0, kRoot, 0, 0, 0, 0, 1, kRoot, 0, -kRoot, 0, 0, 1, 0, 0};
+  EXPECT_LT(distance(matrix, exact), 1e-15);
+  EXPECT_EQ(std::ranges::count(matrix, Complex{0}), 10);
+  EXPECT_EQ(std::ranges::count(matrix, Complex{1}), 2);
+}
+
+// U D, for a positive diagonal D, has the polar factor U.
+TEST(MakeUnitary, FindsTheNearestUnitaryAndThenKeepsIt) {
+  Rng rng(1);
+  for (int qubits = 1; qubits <= 7; ++qubits) {
+    const Amplitudes exact = random_unitary(qubits, rng);
+    Amplitudes matrix = exact;
+    for (std::size_t i = 0; i < matrix.size(); ++i) matrix[i] *= i % 2 == 0 ? 1 + 4e-5 : 1 - 3e-5;
+    make_unitary(matrix);
+    EXPECT_LT(distance(matrix, exact), 3e-14) << qubits;
+    Amplitudes again = matrix;
+    make_unitary(again);
+    EXPECT_EQ(again, matrix) << qubits;
+  }
+}
+
+TEST(MakeUnitary, RefusesWhatIsBeyondTheTolerance) {
+  const auto message = [](Amplitudes matrix) { return refusal([&] { make_unitary(matrix); }); };
+  EXPECT_THAT(message({0.707, 0.707, 0.707, -0.707}),
+              AllOf(HasSubstr("0.000302"), HasSubstr("0.0001")));
+  EXPECT_THAT(message({1, 0, 1, 0}), HasSubstr("not unitary"));
+  EXPECT_THAT(message({0, 0, 0, 0}), HasSubstr("not unitary"));
+  for (const double wild : {std::nan(""), std::numeric_limits<double>::infinity(), 1e300}) {
+    EXPECT_THAT(message({1, 0, 0, wild}), HasSubstr("not unitary"));
+    EXPECT_THAT(message({1, {0, wild}, 0, 1}), HasSubstr("not unitary"));
+  }
+}
+
+TEST(MakeUnitModulus, ScalesOrRefusesEachEntry) {
+  Amplitudes entries{1, {0.7071, -0.7071}};
+  make_unit_modulus(entries);
+  EXPECT_LT(distance(entries, {1, {kRoot, -kRoot}}), 1e-15);
+  for (const double wrong : {0.0, 1.001, std::nan("")}) {
+    entries[1] = wrong;
+    EXPECT_THAT(refusal([&] { make_unit_modulus(entries); }), HasSubstr("entry 1"));
+  }
+}
+
+}  // namespace
+}  // namespace qstride::test
