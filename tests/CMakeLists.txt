@@ -25,3 +25,9 @@ foreach(area IN LISTS areas)
   endif()
   add_test(NAME ${area} COMMAND test_${area})
 endforeach()
+
+if(NOT QSTRIDE_SANITIZE)  # A sanitized library does not link into a plain program.
+  add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${PROJECT_BINARY_DIR}
+    -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/package/run.cmake)
+endif()
