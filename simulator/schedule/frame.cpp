@@ -54,12 +54,13 @@ SmallGate::SmallGate(const Action& action) {
 void Frame::apply(const Action& action) {
   // A control on a qubit that is still in a basis state is decided here.
   Parities guards;
-  std::vector<Control> open;
+  ShortList<Control, 2> open;
   for (const Control& control : action.controls) {
-    const Parity guard = (map_.parities[control.qubit] ^ (control.value ? 0 : kNegated)) & touched_;
-    if (guard == 0) return;
-    if (guard != kNegated) guards.push_back(guard);
-    if (guard != kNegated && action.targets.size() <= 2) open.push_back(control);
+    const Parity guard = map_.parities[control.qubit] ^ (control.value ? 0 : kNegated);
+    if ((guard & touched_) == 0) return;
+    if ((guard & touched_) == kNegated) continue;
+    guards.push_back(guard);
+    if (open.size() < 2) open.push_back(control);
   }
   if (action.kind == Action::Kind::kPauli) {
     apply_pauli(action, guards);
@@ -67,7 +68,7 @@ void Frame::apply(const Action& action) {
     emit_diagonal(parities_of(action.targets), action.numbers, guards);
   } else if (action.targets.size() + guards.size() <= 2) {
     Action reduced = action;
-    reduced.controls = open;
+    reduced.controls.assign(open.begin(), open.end());
     const SmallGate gate(reduced);
     apply(gate.qubits, gate.matrix());
   } else {

@@ -1,0 +1,297 @@
+#include "tests/gpu/interpreter.h"
+
+#include <array>
+#include <cmath>
+#include <complex>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "kernels/cpu/cpu.h"
+
+namespace qstride::test {
+namespace {
+
+using namespace kernels;        // NOLINT(google-build-using-namespace)
+using namespace kernels::cuda;  // NOLINT(google-build-using-namespace)
+
+Word sum_of(std::span<const Word> words, Index selection) {
+  Word sum;
+  for (; selection != 0; selection &= selection - 1) sum = sum ^ words[std::countr_zero(selection)];
+  return sum;
+}
+
+double from_half(std::uint32_t bits) {
+  const int exponent = static_cast<int>(bits >> 10 & 31);
+  const double size =
+      std::ldexp((bits & 1023) + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+// One thread block of the tile kernel, on one row.
+template <class Amp>
+class TileRun {
+ public:
+  TileRun(const Geometry& geometry, const std::byte* numbers, Index tile)
+      : geometry_(geometry), numbers_(numbers), tile_(tile), cells_(bit(geometry.tile_bits)) {}
+
+  void run(const TileCode& code, const Layout& store, std::span<const StepCode> steps, Amp* state) {
+    const Index base = deposit(tile_, code.outer_mask);
+    std::vector<Index> swizzle(code.swizzle.begin(), code.swizzle.end());
+    for (Index i = 0; i < cells_.size(); ++i) {
+      const Index address = base ^ combine(code.addresses, i);
+      const bool origin = code.live_end == 0 && code.holds_origin && address == 0;
+      cell(combine(swizzle, i)) = address < code.live_end ? Complex(state[address])
+                                  : origin                ? 1
+                                                          : 0;
+    }
+    for (const StepCode& step : steps) {
+      const std::vector<Complex> before = cells_;
+      for (Index thread = 0; thread < bit(geometry_.thread_bits); ++thread) {
+        if (step.kind == StepKind::kColumns) column_step(step, thread);
+        if (step.kind == StepKind::kWide) wide_step(step, thread, before);
+        if (step.kind == StepKind::kTensor && thread % kLanes == 0) tensor_step(step, thread);
+      }
+    }
+    const int vector = geometry_.vector_bits();
+    for (Index i = 0; i < cells_.size(); ++i) {
+      const Index thread = i >> vector & low_bits(geometry_.thread_bits);
+      const Index own = (i & low_bits(vector)) | i >> (vector + geometry_.thread_bits) << vector;
+      state[base ^ combine(code.addresses, i)] = Amp(cell(word(store, thread, own).cell));
+    }
+  }
+
+ private:
+  Complex& cell(Index byte) { return cells_.at(byte / sizeof(Amp)); }
+
+  Word word(const Layout& layout, Index thread, Index own) const {
+    return layout.lanes[thread % kLanes] ^ sum_of(layout.registers, own) ^
+           sum_of(layout.shared, tile_ << geometry_.warp_bits() | thread / kLanes);
+  }
+
+  Complex number(std::uint32_t offset, Index i) const {
+    return reinterpret_cast<const Amp*>(numbers_ + offset)[i];
+  }
+
+  // `first` is the word of the thread's first amplitude, which is all that steady tables see.
+  Complex phased(const StepCode& step, const Word& first, const Word& own, Index place) {
+    Complex value = cell(own.byte());
+    for (std::uint32_t i = 0; i < step.table_count; ++i) {
+      const TableCode& table = step.tables[i];
+      const Index array = (i < step.steady_tables ? first : own).tables >> table.shift & table.mask;
+      value *= number(table.offset, array << step.width | place);
+    }
+    return value;
+  }
+
+  void column_step(const StepCode& step, Index thread) {
+    const Index size = bit(static_cast<int>(step.width));
+    std::array<Complex, bit(kMaxFusedWidth)> column;
+    for (Index own = 0; own < bit(geometry_.register_bits()); own += size) {
+      const Word first = word(step.layout, thread, own);
+      if (first.failed != 0) continue;
+      for (Index p = 0; p < size; ++p) {
+        column[p] = phased(step, first, word(step.layout, thread, own + p), p);
+      }
+      for (Index row = 0; row < size; ++row) {
+        Complex sum = step.has_matrix != 0 ? 0 : column[row];
+        for (Index p = 0; p < size && step.has_matrix != 0; ++p) {
+          sum += number(step.matrix, (first.matrix() * size + row) * size + p) * column[p];
+        }
+        cell(word(step.layout, thread, own + row).byte()) = sum;
+      }
+    }
+  }
+
+  void wide_step(const StepCode& step, Index thread, const std::vector<Complex>& before) {
+    const Index size = bit(static_cast<int>(step.width));
+    const Index first_row = thread * size >> geometry_.thread_bits & ~low_bits(kWideRowBits);
+    for (Index column = 0; column < bit(geometry_.register_bits() - kWideRowBits); ++column) {
+      if (word(step.layout, thread, column * size).failed != 0) continue;
+      const auto at = [&](Index place) {
+        return word(step.layout, thread, column * size + place).byte();
+      };
+      std::array<Complex, bit(kWideRowBits)> sums{};
+      for (Index i = 0; i < size; ++i) {
+        const Complex value = before[at(i ^ i >> 1) / sizeof(Amp)];
+        for (Index row = 0; row < sums.size(); ++row) {
+          sums[row] += number(step.matrix, i * size + first_row + row) * value;
+        }
+      }
+      for (Index row = 0; row < sums.size(); ++row) cell(at(first_row + row)) = sums[row];
+    }
+  }
+
+  // What output register j of the lanes that read `lane`'s fragment takes from input register i:
+  // the factors of its real and its imaginary part.
+  Complex fragment(const StepCode& step, Index matrix, Index lane, Index j, Index i) const {
+    if (!geometry_.single()) return number(step.matrix, (matrix * 4 + 2 * j + i) * kLanes + lane);
+    const auto* words = reinterpret_cast<const std::uint32_t*>(numbers_ + step.matrix);
+    Complex sum = 0;
+    for (Index half = 0; half < 2; ++half) {
+      const std::uint32_t pair = words[((matrix * 8 + 4 * half + j) * kLanes + lane) * 4 + i];
+      sum += Complex(from_half(pair & 0xffff), from_half(pair >> 16));
+    }
+    return sum;
+  }
+
+  // As the PTX manual lays out m16n8k16: lane l holds B's column l / 4, and A's and D's row l / 4.
+  void tensor_step(const StepCode& step, Index warp) {
+    const Index places = bit(static_cast<int>(step.width) - 2);
+    std::array<std::array<Complex, 16>, kLanes> b;
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      const Index matrix = word(step.layout, warp + lane, 0).matrix();
+      for (Index k = 0; k < places * places; ++k) {
+        b[lane][k] = fragment(step, matrix, lane, k / places, k % places);
+      }
+    }
+    for (Index own = 0; own < bit(geometry_.register_bits()); ++own) {
+      if (own / 2 % places != 0) continue;
+      for (Index quad = warp; quad < warp + kLanes; quad += 4) {
+        const auto at = [&](Index place) {
+          return word(step.layout, quad + place / places, own + place % places * 2);
+        };
+        std::array<Complex, 16> a;
+        for (Index p = 0; p < 4 * places; ++p) {
+          a[p] = phased(step, word(step.layout, quad + p / places, 0), at(p), p);
+        }
+        for (Index row = 0; row < 4 * places; ++row) {
+          std::array<double, 2> d{};
+          for (Index n = 0; n < 8 * places; ++n) {
+            const Index p = n / 2;
+            const Complex factors =
+                b[(row / places * 2 + n % 2) * 4 + p / places][row % places * places + p % places];
+            d[n % 2] += factors.real() * a[p].real() + factors.imag() * a[p].imag();
+          }
+          cell(at(row).byte()) = {d[0], d[1]};
+        }
+      }
+    }
+  }
+
+  Geometry geometry_;
+  const std::byte* numbers_;
+  Index tile_;
+  std::vector<Complex> cells_;
+};
+
+template <class Amp>
+void run_direct(const DirectCode& code, const std::byte* numbers, int address_bits, Amp* state) {
+  const Index size = bit(static_cast<int>(code.width));
+  for (Index column = 0; column < bit(address_bits) / size; ++column) {
+    Index address = column;
+    for (std::uint32_t b = 0; b < code.width; ++b) address += address & -code.gaps[b];
+    std::span<const Parity> rest = code.parities;
+    const auto read = [&](std::size_t count) {
+      return value_at(std::exchange(rest, rest.subspan(count)).first(count), address);
+    };
+    const auto choose = [&](const DirectCode::Choice& choice, Index length) {
+      return reinterpret_cast<const Amp*>(numbers + choice.offset) +
+             read(choice.selectors) * length;
+    };
+    address ^= combine(code.directions, read(code.width));
+    if (read(code.guards) != low_bits(static_cast<int>(code.guards))) continue;
+    const auto at = [&](Index place) -> Amp& {
+      return state[address ^ combine(code.directions, place)];
+    };
+    for (std::uint32_t table = 0; table < code.table_count; ++table) {
+      const Amp* array = choose(code.tables[table], size);
+      for (Index p = 0; p < size; ++p) at(p) *= array[p];
+    }
+    if (!code.has_matrix) continue;
+    const Amp* matrix = choose(code.matrix, size * size);
+    std::array<Amp, bit(kDirectWidth)> sums{};
+    for (Index i = 0; i < size * size; ++i) sums[i / size] += matrix[i] * at(i % size);
+    for (Index p = 0; p < size; ++p) at(p) = sums[p];
+  }
+}
+
+class Interpreter final : public Backend {
+ public:
+  Interpreter(const Target& target, const Shape& shape, InterpreterCounts* counts)
+      : target_(target), shape_(shape), counts_(counts), memory_(cpu::make_backend(shape, 1)) {}
+
+  void run(const Pass& pass, const Coefficients& coefficients, const Poll& /*poll*/) override {
+    const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
+    std::vector<Word> storage(encoded.blob_bytes() / sizeof(Word) + 1);
+    auto* blob = reinterpret_cast<std::byte*>(storage.data());
+    encoded.write_blob(coefficients, blob);
+    const auto on_rows = [&]<class Amp>(Amp* state) {
+      for (std::size_t row = 0; row < shape_.rows; ++row) {
+        std::visit([&](const auto& code) { run_row(code, blob, pass.address_bits, row, state); },
+                   encoded.code());
+      }
+    };
+    if (target_.geometry.single()) {
+      on_rows(static_cast<std::complex<float>*>(data()));
+    } else {
+      on_rows(static_cast<Complex*>(data()));
+    }
+  }
+
+  void wait(const Poll& /*poll*/) override {}
+  void clear_above(int live_bits) override { memory_->clear_above(live_bits); }
+  void* data() override { return memory_->data(); }
+  void read(std::span<const Index> addresses, std::span<Complex> out) override {
+    memory_->read(addresses, out);
+  }
+  void gather(int live_bits, const AffineRange& range, void* out) override {
+    memory_->gather(live_bits, range, out);
+  }
+  void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
+    memory_->marginal(range, kept, out);
+  }
+  void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+              std::span<std::uint64_t> out) override {
+    memory_->sample(live_bits, seed, outcome, out);
+  }
+
+ private:
+  template <class Amp>
+  void run_row(const DirectCode& code, const std::byte* blob, int bits, std::size_t row,
+               Amp* state) {
+    run_direct(code, blob + row * code.row_bytes, bits, state + row * code.row_amplitudes);
+    if (counts_ != nullptr) ++counts_->direct_passes;
+  }
+
+  template <class Amp>
+  void run_row(const TileCode& code, const std::byte* blob, int bits, std::size_t row, Amp* state) {
+    const auto& store = *reinterpret_cast<const Layout*>(blob);
+    const std::span steps(reinterpret_cast<const StepCode*>(blob + sizeof store), code.steps);
+    const std::byte* numbers = blob + sizeof store + steps.size_bytes() + row * code.row_bytes;
+    for (Index tile = 0; tile < bit(bits - target_.geometry.tile_bits); ++tile) {
+      TileRun<Amp>(target_.geometry, numbers, tile)
+          .run(code, store, steps, state + row * code.row_amplitudes);
+    }
+    if (counts_ == nullptr) return;
+    count_conflict(store);
+    for (const StepCode& step : steps) {
+      ++(step.kind == StepKind::kTensor ? counts_->tensor_steps : counts_->other_steps);
+      count_conflict(step.layout);
+    }
+  }
+
+  void count_conflict(const Layout& layout) {
+    std::set<std::uint32_t> cells;
+    std::set<std::uint32_t> banks;
+    for (const Word& word : std::span(layout.lanes).first(bit(target_.geometry.bank_bits()))) {
+      cells.insert(word.byte());
+      banks.insert(word.byte() % 128);
+    }
+    if (banks.size() < cells.size()) ++counts_->bank_conflicts;
+  }
+
+  Target target_;
+  Shape shape_;
+  InterpreterCounts* counts_;
+  std::unique_ptr<Backend> memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_interpreter(const Target& target, const Shape& shape,
+                                          InterpreterCounts* counts) {
+  return std::make_unique<Interpreter>(target, shape, counts);
+}
+
+}  // namespace qstride::test
