@@ -148,7 +148,9 @@ void JsonBuilder::number(double value) {
       return clbits_.push_back(whole(value));
     case Field::kMatrix:
     case Field::kEntries:
-      return in_pair() ? pair_.push_back(value) : complex_list().push_back(value);
+      if (in_pair()) return pair_.push_back(value);
+      complex_list().emplace_back(value);
+      return;
     default:
       mismatch(show(value));
   }

@@ -20,8 +20,8 @@ TEST(Circuit, KeepsEveryGateWithAnyNumberOfControls) {
   for (const Gate& gate : gate_table()) {
     Circuit circuit(kMaxCircuitQubits);
     GateSpec spec = random_arguments(gate, rng.permutation(width_of(gate, 3)), rng);
-    std::vector<Control> controls;
-    for (int i = 0; i < gate.num_controls; ++i) controls.push_back({spec.qubits[i], true});
+    std::vector<Control> controls(gate.num_controls);
+    for (int i = 0; i < gate.num_controls; ++i) controls[i].qubit = spec.qubits[i];
     for (int count = 0; count < 12; ++count) {
       SCOPED_TRACE(testing::Message() << gate.name << " with " << count << " controls");
       EXPECT_EQ(last_gate(circuit.append(spec)).spec(), spec);

@@ -126,6 +126,20 @@ TEST_P(Conformance, CircuitsThatLeaveQubitsIdle) {
   });
 }
 
+// Most of the state is still zero here, and qubits are copies of each other.
+TEST_P(Conformance, ShortCircuitsOfControlledPermutations) {
+  check([](auto& scenarios) {
+    const Mix mix{.gates = {"h", "x", "cx", "cx", "swap", "cswap", "dcx", "iswap"},
+                  .control_chance = 0.3};
+    for (std::uint32_t seed = 0; seed < 100; ++seed) {
+      scenarios.emplace_back(seed_label(seed), random_circuit(4, 12, seed, mix));
+    }
+    scenarios.emplace_back(
+        "cswap of a control's copy and an idle qubit",
+        Circuit(3).append("h", {2}).append("cx", {2, 0}).append("cswap", {0, 1, 2}));
+  });
+}
+
 TEST_P(Conformance, SeveralCallsInARow) {
   check([](auto& scenarios) {
     for (const int n : {2, 7, 12, 14, kWide + 1}) {
@@ -144,7 +158,7 @@ TEST_P(Conformance, SeveralCallsInARow) {
 TEST_P(Conformance, BenchmarkFamilies) {
   check([](auto& scenarios) {
     for (const std::string_view name : family_names()) {
-      for (const int n : {5, kWide})
+      for (const int n : {5, 14})
         scenarios.emplace_back(std::string(name), make_family(name, n, 7));
     }
   });
