@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-# The most that `amplitude_error` may be between two right answers. In single precision it leaves
-# room for the rounding of both.
-TOLERANCE = {"single": 2e-4, "double": 1e-11}
+# The most that `amplitude_error` may be against an answer in double precision.
+TOLERANCE = {"single": 5e-5, "double": 1e-11}
 
 
 def amplitude_error(found: ArrayLike, expected: ArrayLike, qubits: int) -> float:

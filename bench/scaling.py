@@ -56,21 +56,24 @@ def measure(case: Case, args: argparse.Namespace, stored: Stored) -> Row:
     del state  # The next one may need its memory.
     times += [simulator.state(circuit).timing_ms["simulate"] for _ in range(args.repeats - 1)]
 
+    tolerance = TOLERANCE[case.precision]
     rivals: dict[str, dict[str, Any]] = {}
     if (ms := stored.ms(case)) is not None:
         rivals[args.stored_name] = {"ms": ms}
         if expected:
             error = amplitude_error(amplitudes, list(expected.values()), case.qubits)
-            rivals[args.stored_name]["error"] = error
+            rivals[args.stored_name] |= {"error": error, "agrees": error <= tolerance}
     job = Job(circuit, case.precision, args.threads, indices, args.custatevec)
     for rival in RIVALS:
         suits = rival.device == args.device and case.precision in rival.precisions
         if suits and rival.name in args.rivals and rival.installed(args.custatevec):
             trials = rival.trials(job, args.fusion, args.rival_repeats)
             best = min(trials.values(), key=lambda trial: trial.ms)
+            error = amplitude_error(amplitudes, best.amplitudes, case.qubits)
             rivals[rival.name] = {
                 "ms": best.ms,
-                "error": amplitude_error(amplitudes, best.amplitudes, case.qubits),
+                "error": error,
+                "agrees": error <= 4 * tolerance,  # The rival's rounding adds to ours.
                 "ms_by_fusion": {fusion: trial.ms for fusion, trial in trials.items()},
             }
 
@@ -107,7 +110,7 @@ def main() -> None:
         f"{row['family']} at {row['qubits']} qubits in {row['precision']} differs from {name}"
         for row in rows
         for name, rival in row["rivals"].items()
-        if not rival.get("error", 0) <= TOLERANCE[row["precision"]]
+        if not rival.get("agrees", True)
     ]
     if disagreements:
         sys.exit("\n".join(disagreements))

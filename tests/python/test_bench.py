@@ -36,7 +36,8 @@ def test_scaling_checks_stored_amplitudes_in_both_precisions(tmp_path, offset, s
     rows = list(map(json.loads, out.with_suffix(".jsonl").read_text().splitlines()))
     assert [row["precision"] for row in rows] == ["single", "double"]
     for row in rows:
-        assert row["rivals"]["stored"] == {"ms": 50, "error": pytest.approx(offset, abs=2e-5)}
+        assert row["rivals"]["stored"]["error"] == pytest.approx(offset, abs=2e-5)
+        assert row["rivals"]["stored"]["agrees"] == (offset == 0)
         (ratio,) = re.findall(rf"{row['precision']} .*stored \| 50.0 \| (\S+)", done.stdout)
         assert float(ratio) == pytest.approx(50 / row["ms"], rel=0.01)
     assert out.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
