@@ -9,7 +9,7 @@ namespace py = pybind11;
 using Clock = std::chrono::steady_clock;
 
 // Taking the GIL from a busy thread costs 5 ms, in which nothing is simulated.
-constexpr std::chrono::milliseconds kInterval(200);
+constexpr std::chrono::milliseconds kInterval(100);
 
 bool on_main_thread() {
   const py::object main = py::module_::import("threading").attr("main_thread")();

@@ -15,7 +15,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
-// Runs Python's signal handlers a few times a second, and throws what they raise.
+// Runs Python's signal handlers ten times a second, and throws what they raise.
 Progress check_signals();
 
 }  // namespace qstride::python
