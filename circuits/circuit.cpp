@@ -1,3 +1,4 @@
+// The circuit's ops on qubits.
 #include "circuits/circuit.h"
 
 #include <algorithm>
@@ -5,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "circuits/outline.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
 
@@ -13,40 +15,34 @@ namespace qstride {
 static_assert(sizeof(Op) <= 64, "ten million ops should stay well under a gigabyte");
 static_assert(kMaxCircuitQubits - 1 <= std::numeric_limits<std::uint16_t>::max());
 
+OpError::OpError(std::size_t index, std::string_view name, const std::string& cause)
+    : InputError(op_place(index, name) + cause),
+      name_(name),
+      cause_(op_place(index, name).size()) {}
+
 Circuit::Circuit(int num_qubits, std::optional<int> num_clbits)
-    : num_qubits_(num_qubits), fixed_clbits_(num_clbits.has_value()) {
-  check_sizes(num_qubits, num_clbits.value_or(0));
-  sources_.assign(num_clbits.value_or(0), -1);
+    : num_qubits_(num_qubits),
+      num_clbits_(num_clbits.value_or(0)),
+      fixed_clbits_(num_clbits.has_value()) {
+  check_sizes(num_qubits_, num_clbits_);
 }
 
-std::vector<int> Circuit::measured_qubits() const {
-  return measured_.empty() ? std::vector<int>{} : sources_;
-}
+std::vector<int> Circuit::measured_qubits() const { return Outline(*this).measured_qubits(); }
 
-template <class Make>
-void Circuit::add(std::string_view name, const Make& make) {
-  try {
-    if (ops_.size() == kMaxOps) {
-      throw InputError("a circuit holds at most " + count_of(kMaxOps, "op") +
-                       "; apply it to a state in parts");
-    }
-    ops_.emplace_back(make(name));
-  } catch (const InputError& error) {
-    throw InputError(op_place(ops_.size(), name) + error.what());
-  }
+void Circuit::widen(int num_qubits) {
+  if (num_qubits <= num_qubits_) return;
+  check_sizes(num_qubits, num_clbits_);
+  num_qubits_ = num_qubits;
 }
 
 Circuit& Circuit::append(const GateSpec& spec) {
-  add({}, [&](std::string_view& name) {
-    const Gate& gate = find_gate(spec.gate);
-    name = gate.name;
-    check_qubits(spec.qubits, spec.controls);
-    check_unmeasured(spec.qubits);
-    check_unmeasured(spec.controls);
-    return GateOp(gate, spec);
-  });
-  ++num_gates_;
-  return *this;
+  const Gate* gate = nullptr;
+  try {
+    gate = &find_gate(spec.gate);
+  } catch (const InputError& error) {
+    throw OpError(ops_.size(), {}, error.what());
+  }
+  return append_row(*gate, spec);
 }
 
 Circuit& Circuit::append(std::string gate, std::vector<int> qubits, std::vector<double> params) {
@@ -54,25 +50,67 @@ Circuit& Circuit::append(std::string gate, std::vector<int> qubits, std::vector<
       {.gate = std::move(gate), .qubits = std::move(qubits), .params = std::move(params)});
 }
 
-Circuit& Circuit::measure(std::vector<int> qubits, std::vector<int> clbits) {
+Circuit& Circuit::append_row(const Gate& gate, const GateSpec& spec) {
+  add(gate.name, [&](std::string_view /*name*/) {
+    check_qubits(spec.qubits, spec.controls);
+    return GateOp(gate, spec);
+  });
+  ++num_gates_;
+  return *this;
+}
+
+Circuit& Circuit::append_symbolic(GateSpec spec, std::vector<Expression> angles) {
+  spec.params.clear();
+  for (const Expression& angle : angles) {
+    if (angle.constant() != nullptr) spec.params.push_back(angle.constant()->real());
+  }
+  if (spec.params.size() == angles.size()) return append(spec);
+  spec.params.assign(angles.size(), 0);
+  add({}, [&](std::string_view& name) {
+    const Gate& gate = find_gate(spec.gate);
+    name = gate.name;
+    check_qubits(spec.qubits, spec.controls);
+    for (const Expression& angle : angles) check_expression(angle);
+    return SymbolicGateOp{std::make_shared<const GateOp>(GateOp(gate, spec)), angles};
+  });
+  for (const Expression& angle : angles) note_expression(angle);
+  ++num_gates_;
+  return *this;
+}
+
+Circuit& Circuit::channel(ChannelSpec spec) {
+  add({}, [&](std::string_view& name) {
+    const ChannelType& type = channel_named(spec.gate);
+    spec.gate = name = type.name;
+    check_qubits(spec.qubits);
+    check_channel(type, spec);
+    return ChannelOp{&type, std::make_shared<const ChannelSpec>(std::move(spec))};
+  });
+  return *this;
+}
+
+Circuit& Circuit::measure(std::vector<int> qubits, std::vector<int> clbits, int variable) {
   add("measure", [&](std::string_view /*name*/) {
-    if (qubits.empty()) throw InputError("takes at least 1 qubit, but got none");
+    check_some_qubits(qubits.size());
     if (qubits.size() != clbits.size()) {
       throw InputError("has " + count_of(qubits.size(), "qubit") + " but " +
                        count_of(clbits.size(), "classical bit") +
                        R"(; give "clbits" one entry for each qubit)");
     }
     check_qubits(qubits);
-    check_clbits(clbits);
-    return MeasureOp{std::move(qubits), std::move(clbits)};
+    check_bits(clbits, variable);
+    return MeasureOp{std::move(qubits), std::move(clbits), variable};
   });
-  const auto& op = std::get<MeasureOp>(ops_.back());
-  measured_.resize(num_qubits_);
-  sources_.resize(std::max(num_clbits(), std::ranges::max(op.clbits) + 1), -1);
-  for (std::size_t i = 0; i < op.qubits.size(); ++i) {
-    measured_[op.qubits[i]] = true;
-    sources_[op.clbits[i]] = op.qubits[i];
-  }
+  note_bits(std::get<MeasureOp>(ops_.back()).clbits, variable);
+  return *this;
+}
+
+Circuit& Circuit::reset(std::vector<int> qubits) {
+  add("reset", [&](std::string_view /*name*/) {
+    check_some_qubits(qubits.size());
+    check_qubits(qubits);
+    return ResetOp{std::move(qubits)};
+  });
   return *this;
 }
 
@@ -84,23 +122,14 @@ Circuit& Circuit::barrier(std::vector<int> qubits) {
   return *this;
 }
 
+void Circuit::check_room() const {
+  if (ops_.size() < kMaxOps) return;
+  throw InputError("a circuit holds at most " + count_of(kMaxOps, "op") +
+                   "; apply it to a state in parts");
+}
+
 void Circuit::check_qubits(std::span<const int> qubits, std::span<const int> controls) const {
   check_indices("qubit", num_qubits_, qubits, controls);
-}
-
-void Circuit::check_clbits(std::span<const int> clbits) const {
-  check_indices("classical bit", fixed_clbits_ ? num_clbits() : kMaxClbits, clbits);
-}
-
-void Circuit::check_unmeasured(std::span<const int> qubits) const {
-  if (measured_.empty()) return;
-  for (const int qubit : qubits) {
-    if (measured_[qubit]) {
-      throw InputError("qubit " + std::to_string(qubit) +
-                       " has been measured, and a gate after a measurement is not supported; " +
-                       "move the measurement to the end");
-    }
-  }
 }
 
 }  // namespace qstride

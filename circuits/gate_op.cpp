@@ -53,6 +53,7 @@ GateOp::GateOp(const Gate& gate, const GateSpec& spec) : form_(Packed{}) {
   std::ranges::copy(spec.params, packed.params.begin());
   std::ranges::copy(spec.controls, std::ranges::copy(spec.qubits, packed.wires.begin()).out);
   packed.row = static_cast<std::uint8_t>(&gate - gate_table().data());
+  packed.num_wires = static_cast<std::uint8_t>(spec.qubits.size() + spec.controls.size());
   packed.num_controls = static_cast<std::uint8_t>(spec.controls.size());
   for (std::size_t i = 0; i < spec.controls.size(); ++i) {
     if (is_open(spec, i)) packed.open |= 1U << i;

@@ -35,6 +35,18 @@ class GateOp {
   // With the table's spelling of the name, and no control_values if all are 1.
   GateSpec spec() const;
 
+  // Visits its qubits and its controls.
+  template <class Visit>
+  void for_each_qubit(const Visit& visit) const {
+    if (const auto* packed = std::get_if<Packed>(&form_)) {
+      for (int i = 0; i < packed->num_wires; ++i) visit(packed->wires[i]);
+      return;
+    }
+    const GateSpec& spec = *std::get<Shared>(form_).spec;
+    for (const int qubit : spec.qubits) visit(qubit);
+    for (const int qubit : spec.controls) visit(qubit);
+  }
+
   friend void describe(const GateOp& op, Action& action);
 
  private:
@@ -45,6 +57,7 @@ class GateOp {
     std::array<double, kMaxGateParams> params;
     std::array<std::uint16_t, 6> wires;  // The qubits, then the controls.
     std::uint8_t row;                    // Of the gate table.
+    std::uint8_t num_wires;
     std::uint8_t num_controls;
     std::uint8_t open;  // Bit i is set if control i must be 0.
   };

@@ -7,17 +7,12 @@
 
 #include "circuits/circuit.h"
 #include "gates/spelling.h"
+#include "gates/unitary.h"
 
 namespace qstride {
 namespace {
 
 using Payload = Gate::Payload;
-
-void check_count(const std::string& name, int count, int least, int most) {
-  if (count >= least && count <= most) return;
-  throw InputError(name + " is " + std::to_string(count) + ", but must be from " +
-                   std::to_string(least) + " to " + std::to_string(most));
-}
 
 void check_width(const Gate& gate, std::size_t width) {
   if (gate.payload == Payload::kNone) {
@@ -28,24 +23,10 @@ void check_width(const Gate& gate, std::size_t width) {
                                        R"(controls in "controls")"
                                      : ""));
   }
-  if (width == 0) throw InputError("takes at least 1 qubit, but got none");
+  check_some_qubits(width);
   if (gate.payload != Payload::kPauli && width > kMaxMatrixQubits) {
     throw InputError("acts on " + count_of(width, "qubit") + ", and the limit is " +
                      std::to_string(kMaxMatrixQubits) + R"(; split it, or use "controls")");
-  }
-}
-
-void check_params(const Gate& gate, const std::vector<double>& params) {
-  if (params.size() != gate.params.size()) {
-    const std::string names = gate.params.empty() ? "" : " (" + join(gate.params) + ")";
-    throw InputError("takes " + count_of(gate.params.size(), "parameter") + names + ", but got " +
-                     std::to_string(params.size()));
-  }
-  for (std::size_t i = 0; i < params.size(); ++i) {
-    if (!std::isfinite(params[i])) {
-      throw InputError(std::string(gate.params[i]) + " is " + std::to_string(params[i]) +
-                       ", but an angle must be finite");
-    }
   }
 }
 
@@ -94,6 +75,30 @@ std::string op_place(std::size_t index, std::string_view name) {
   return "ops[" + std::to_string(index) + "]" + label + ": ";
 }
 
+void check_count(const std::string& name, int count, int least, int most) {
+  if (count >= least && count <= most) return;
+  throw InputError(name + " is " + std::to_string(count) + ", but must be from " +
+                   std::to_string(least) + " to " + std::to_string(most));
+}
+
+void check_some_qubits(std::size_t count) {
+  if (count == 0) throw InputError("takes at least 1 qubit, but got none");
+}
+
+void check_params(std::span<const std::string_view> names, std::span<const double> params) {
+  if (params.size() != names.size()) {
+    const std::string list = names.empty() ? "" : " (" + join(names) + ")";
+    throw InputError("takes " + count_of(names.size(), "parameter") + list + ", but got " +
+                     std::to_string(params.size()));
+  }
+  for (std::size_t i = 0; i < params.size(); ++i) {
+    if (!std::isfinite(params[i])) {
+      throw InputError(std::string(names[i]) + " is " + std::to_string(params[i]) +
+                       ", but must be finite");
+    }
+  }
+}
+
 void check_sizes(int num_qubits, int num_clbits) {
   check_count("num_qubits", num_qubits, 1, kMaxCircuitQubits);
   check_count("num_clbits", num_clbits, 0, kMaxClbits);
@@ -119,9 +124,35 @@ void check_indices(std::string_view noun, int count, std::span<const int> first,
 
 void check_arguments(const Gate& gate, const GateSpec& spec) {
   check_width(gate, spec.qubits.size());
-  check_params(gate, spec.params);
+  check_params(gate.params, spec.params);
   check_control_values(spec);
   check_payload(gate, spec);
+}
+
+const ChannelType& channel_named(std::string_view name) {
+  if (const ChannelType* type = find_channel(name)) return *type;
+  std::vector<std::string_view> names;
+  for (const ChannelType& type : channel_table()) names.push_back(type.name);
+  throw InputError(unknown_name("channel", name, names));
+}
+
+void check_channel(const ChannelType& type, ChannelSpec& spec) {
+  const auto width = static_cast<int>(spec.qubits.size());
+  check_count("the number of qubits", width, 1, type.max_qubits);
+  check_params(type.params, spec.params);
+  if (type.check != nullptr) {
+    if (!spec.matrices.empty()) throw InputError(R"(takes no "matrices"; remove it)");
+    return type.check(spec.params, width);
+  }
+  if (spec.matrices.empty()) throw InputError(R"(takes at least 1 matrix in "matrices")");
+  const std::size_t wanted = std::size_t{1} << (2 * width);
+  for (const auto& matrix : spec.matrices) {
+    if (matrix.size() == wanted) continue;
+    throw InputError("on " + count_of(width, "qubit") + ", each matrix must hold " +
+                     count_of(wanted, "number") + ", but one holds " +
+                     std::to_string(matrix.size()));
+  }
+  make_complete(spec.matrices);
 }
 
 }  // namespace qstride

@@ -6,14 +6,19 @@
 #include <string>
 #include <string_view>
 
-#include "circuits/gate_op.h"
+#include "circuits/ops.h"
 
 namespace qstride {
 
 // How a message about an op starts: "ops[3] (rx): ", or "ops[3]: " without a name.
 std::string op_place(std::size_t index, std::string_view name);
 
+void check_count(const std::string& name, int count, int least, int most);
 void check_sizes(int num_qubits, int num_clbits);
+void check_some_qubits(std::size_t count);
+
+// A finite number for each name.
+void check_params(std::span<const std::string_view> names, std::span<const double> params);
 
 // The indices of both lists must all differ, and lie from 0 to count - 1.
 void check_indices(std::string_view noun, int count, std::span<const int> first,
@@ -21,5 +26,10 @@ void check_indices(std::string_view noun, int count, std::span<const int> first,
 
 // All that does not depend on the circuit, but for unitarity.
 void check_arguments(const Gate& gate, const GateSpec& spec);
+
+const ChannelType& channel_named(std::string_view name);
+
+// All that does not depend on the circuit. Makes given matrices exactly complete.
+void check_channel(const ChannelType& type, ChannelSpec& spec);
 
 }  // namespace qstride

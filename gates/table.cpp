@@ -1,10 +1,9 @@
 #include "gates/table.h"
 
-#include <algorithm>
-#include <array>
 #include <string>
 #include <unordered_map>
 
+#include "gates/channels.h"
 #include "gates/errors.h"
 #include "gates/matrices.h"
 #include "gates/spelling.h"
@@ -100,20 +99,16 @@ std::unordered_map<std::string_view, const Gate*> make_index() {
 }
 
 [[noreturn]] void refuse(std::string_view name) {
-  constexpr std::array kNotUnitary{"reset",         "delay",         "depolarizing",
-                                   "bit_flip",      "phase_flip",    "amplitude_damping",
-                                   "phase_damping", "pauli_channel", "thermal_relaxation",
-                                   "kraus"};
   const std::string lower = lower_case(name);
-  if (std::ranges::find(kNotUnitary, lower) != kNotUnitary.end()) {
-    throw InputError(quote(name) + " is not supported: a circuit holds only unitary gates, " +
-                     "barriers and final measurements");
+  if (lower == "reset" || find_channel(name) != nullptr) {
+    throw InputError(quote(name) + " is not unitary, so it cannot stand for a gate");
   }
   if (lower.starts_with("mc")) {
     throw InputError("unknown gate " + quote(name) +
                      R"(; for many controls, give any gate (such as "x") a list of "controls")");
   }
-  std::vector<std::string_view> names{"measure", "barrier"};
+  std::vector<std::string_view> names{"measure", "barrier", "reset"};
+  for (const ChannelType& channel : channel_table()) names.push_back(channel.name);
   for (const Gate& gate : gate_table()) {
     names.push_back(gate.name);
     names.insert(names.end(), gate.aliases.begin(), gate.aliases.end());

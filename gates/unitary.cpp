@@ -14,25 +14,20 @@ constexpr double kRounding = 1e-14;
 
 // The lower triangle of U^H U - I; the rest is zero.
 Eigen::MatrixXcd gram_error(const Eigen::Map<Eigen::MatrixXcd>& u) {
-  Eigen::MatrixXcd error = -Eigen::MatrixXcd::Identity(u.rows(), u.cols());
+  Eigen::MatrixXcd error = -Eigen::MatrixXcd::Identity(u.cols(), u.cols());
   error.selfadjointView<Eigen::Lower>().rankUpdate(u.adjoint());
   return error;
 }
 
-}  // namespace
-
-void make_unitary(std::span<Complex> square_matrix) {
-  // Eigen reads the transpose, whose nearest unitary is the transpose of the one wanted.
-  const Eigen::Index size = std::lround(std::sqrt(square_matrix.size()));
-  Eigen::Map<Eigen::MatrixXcd> u(square_matrix.data(), size, size);
+// Makes the columns orthonormal. A message starts with `fault`, and gives the error after `miss`.
+void orthonormalize(Eigen::Map<Eigen::MatrixXcd> u, const std::string& fault, const char* miss) {
   Eigen::MatrixXcd error = gram_error(u);
   const double worst = std::sqrt(error.cwiseAbs2().maxCoeff<Eigen::PropagateNaN>());
-  if (!std::isfinite(worst))
-    throw InputError("the matrix is not unitary: an entry is huge or not finite");
+  if (!std::isfinite(worst)) throw InputError(fault + ": an entry is huge or not finite");
   if (worst > kUnitaryTolerance) {
     std::ostringstream text;
-    text << "the matrix is not unitary: its rows miss being orthonormal by " << worst
-         << ", and the limit is " << kUnitaryTolerance << "; check it, or give more digits";
+    text << fault << ": " << miss << " by " << worst << ", and the limit is " << kUnitaryTolerance
+         << "; check it, or give more digits";
     throw InputError(text.str());
   }
   if (worst <= kRounding) return;
@@ -45,6 +40,29 @@ void make_unitary(std::span<Complex> square_matrix) {
     if (full.squaredNorm() < kRounding / 10) return;
     error = gram_error(u);
   }
+}
+
+}  // namespace
+
+void make_unitary(std::span<Complex> square_matrix) {
+  // Eigen reads the transpose, whose nearest unitary is the transpose of the one wanted.
+  const Eigen::Index size = std::lround(std::sqrt(square_matrix.size()));
+  orthonormalize({square_matrix.data(), size, size}, "the matrix is not unitary",
+                 "its rows miss being orthonormal");
+}
+
+void make_complete(KrausSet& matrices) {
+  // Stacked on top of each other, the matrices of a complete set have orthonormal columns.
+  const Eigen::Index size = std::lround(std::sqrt(matrices.at(0).size()));
+  const Eigen::Index rows = size * std::ssize(matrices);
+  std::vector<Complex> stack(rows * size);
+  const auto entry = [&](Eigen::Index i) -> Complex& {
+    return matrices[i % rows / size][i % size * size + i / rows];
+  };
+  for (Eigen::Index i = 0; i < rows * size; ++i) stack[i] = entry(i);
+  orthonormalize({stack.data(), rows, size}, "the Kraus set is not complete",
+                 "the sum of K^H K misses the identity");
+  for (Eigen::Index i = 0; i < rows * size; ++i) entry(i) = stack[i];
 }
 
 void make_unit_modulus(std::span<Complex> entries) {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "gates/action.h"
+#include "gates/channels.h"
 
 namespace qstride {
 
@@ -14,5 +14,8 @@ inline constexpr double kUnitaryTolerance = 1e-4;
 // tolerance. Numbers that are already unitary to rounding keep every bit.
 void make_unitary(std::span<Complex> square_matrix);
 void make_unit_modulus(std::span<Complex> entries);
+
+// The same for square matrices of one size, whose sum of K^H K must be the identity.
+void make_complete(KrausSet& matrices);
 
 }  // namespace qstride

@@ -5,6 +5,7 @@
 #include <limits>
 #include <sstream>
 
+#include "circuits/classical/expression_text.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
 
@@ -14,8 +15,6 @@ namespace {
 // The parts of the largest matrix.
 constexpr std::size_t kMaxNumbers = std::size_t{2} << (2 * kMaxMatrixQubits);
 
-constexpr std::size_t bit_of(Field field) { return static_cast<std::size_t>(field); }
-
 std::string show(double value) {
   std::ostringstream text;
   text.precision(std::numeric_limits<double>::digits10 + 1);
@@ -24,24 +23,13 @@ std::string show(double value) {
 }
 
 std::string unknown_key(std::string_view name, std::span<const JsonKey> keys) {
-  if (name == "if")
-    return R"(conditions ("if") are not supported; for a quantum one, use "controls")";
-  if (name == "matrices")
-    return R"(channels ("matrices") are not supported; a unitary takes "matrix")";
   std::vector<std::string_view> names(keys.size());
   std::ranges::transform(keys, names.begin(), &JsonKey::name);
   return unknown_name("key", name, names);
 }
 
-std::string symbolic(std::string_view text) {
-  return "symbolic parameters and expressions (" + quote(text) +
-         ") are not supported; give each angle as a number, in radians";
-}
-
-// Keeps the lists' memory for the next op.
-template <class... Lists>
-void clear(Lists&... lists) {
-  (lists.clear(), ...);
+bool holds_names(Field field) {
+  return field == Field::kParameters || field == Field::kRegisters || field == Field::kVariables;
 }
 
 }  // namespace
@@ -49,8 +37,12 @@ void clear(Lists&... lists) {
 void JsonBuilder::open_object() {
   if (scope_ == Scope::kOutside) {
     scope_ = Scope::kCircuit;
-  } else if (field_ == Field::kParameters) {
-    scope_ = Scope::kParameters;
+  } else if (scope_ == Scope::kCircuit && depth_ == 0 && holds_names(field_)) {
+    scope_ = Scope::kNames;
+    names_.clear();
+  } else if (field_ == Field::kIf || field_ == Field::kCondition) {
+    scope_ = Scope::kCondition;
+    outer_ = field_;
   } else if (field_ == Field::kOps && depth_ == 1) {
     scope_ = Scope::kOp;
     depth_ = 0;
@@ -60,9 +52,11 @@ void JsonBuilder::open_object() {
 }
 
 void JsonBuilder::close_object() {
+  if (scope_ == Scope::kCondition) return close_condition();
   if (scope_ == Scope::kCircuit) {
     require(Field::kNumQubits);
     require(Field::kOps);
+    header_.complete = true;
   } else if (scope_ == Scope::kOp) {
     close_op();
     field_ = Field::kOps;
@@ -73,13 +67,27 @@ void JsonBuilder::close_object() {
 
 void JsonBuilder::open_list() {
   ++depth_;
-  const bool takes_pairs = field_ == Field::kMatrix || field_ == Field::kEntries;
-  if (depth_ > key_of(field_).depth + (takes_pairs ? 1 : 0)) {
+  const bool takes_pairs =
+      field_ == Field::kMatrix || field_ == Field::kMatrices || field_ == Field::kEntries;
+  if (depth_ > key_of(field_).depth + (takes_pairs ? 1 : 0) ||
+      (holds_names(field_) && scope_ != Scope::kNames)) {
     mismatch(depth_ > 1 ? "a nested list" : "a list");
   }
-  if (field_ == Field::kOps && sizes_.num_qubits) {
-    circuit_.emplace(*sizes_.num_qubits, sizes_.num_clbits).reserve(expected_ops_);
-  }
+  if (field_ == Field::kOps && header_.num_qubits) begin_circuit();
+}
+
+void JsonBuilder::begin_circuit() {
+  Circuit& circuit = circuit_.emplace(*header_.num_qubits, header_.num_clbits);
+  circuit.reserve(expected_ops_);
+  for (const auto& [name, value] : header_.parameters) circuit.add_parameter(name, value);
+  for (const Register& each : header_.registers) circuit.add_register(each);
+  for (const Variable& each : header_.variables) circuit.add_variable(each);
+}
+
+Header& JsonBuilder::amend_header() {
+  if (header_.complete) return ignored_;
+  circuit_.reset();
+  return header_;
 }
 
 void JsonBuilder::close_list() {
@@ -87,22 +95,34 @@ void JsonBuilder::close_list() {
     if (pair_.size() != 2) mismatch("a list of " + count_of(pair_.size(), "number"));
     complex_list().emplace_back(pair_[0], pair_[1]);
     pair_.clear();
-  } else if (field_ == Field::kMatrix) {
+  } else if (field_ == Field::kMatrix || (field_ == Field::kMatrices && depth_ > 1)) {
     close_row();
+  } else if (field_ == Field::kRegisters) {
+    if (pair_.size() != 2) mismatch("a list of " + count_of(pair_.size(), "number"));
+    amend_header().registers.push_back({name_, whole(pair_[0]), whole(pair_[1])});
+    pair_.clear();
+  } else if (field_ == Field::kOps && circuit_) {
+    try {
+      circuit_->check_closed();
+    } catch (const OpError& error) {
+      fail(error.cause());
+    }
   }
   --depth_;
 }
 
 // Also called for the list of rows.
 void JsonBuilder::close_row() {
-  if (depth_ == 1) {
+  if (depth_ < key_of(field_).depth) {
     if (rows_ != columns_) {
       fail("the matrix must be square, but has " + count_of(rows_, "row") + " of " +
            count_of(columns_, "number"));
     }
+    if (field_ == Field::kMatrices) op_.matrices.push_back(std::exchange(op_.spec.matrix, {}));
+    rows_ = columns_ = 0;
     return;
   }
-  const std::size_t length = op_.matrix.size() - rows_ * columns_;
+  const std::size_t length = op_.spec.matrix.size() - rows_ * columns_;
   if (rows_ > 0 && length != columns_) {
     fail("row " + std::to_string(rows_) + " of the matrix has " + count_of(length, "number") +
          ", but row 0 has " + std::to_string(columns_));
@@ -112,8 +132,14 @@ void JsonBuilder::close_row() {
 }
 
 void JsonBuilder::key(std::string_view name) {
-  if (scope_ == Scope::kParameters) fail(symbolic(name));
-  const auto keys = scope_ == Scope::kOp ? std::span<const JsonKey>(kOpKeys) : kCircuitKeys;
+  if (scope_ == Scope::kNames) {
+    name_ = name;
+    if (!names_.insert(name_).second) fail("the key " + quote(name) + " appears twice; keep one");
+    return;
+  }
+  const auto keys = scope_ == Scope::kOp          ? std::span<const JsonKey>(kOpKeys)
+                    : scope_ == Scope::kCondition ? std::span<const JsonKey>(kConditionKeys)
+                                                  : kCircuitKeys;
   const auto found = std::ranges::find(keys, name, &JsonKey::name);
   if (found == keys.end()) fail(unknown_key(name, keys));
   field_ = static_cast<Field>(&*found - kJsonKeys.data());
@@ -133,19 +159,28 @@ void JsonBuilder::number(double value) {
       if (value != 1) fail("the format's version is " + show(value) + ", but only 1 is known");
       return;
     case Field::kNumQubits:
-      return set_size(sizes_.num_qubits, value);
+      return set_size(header_.num_qubits, value);
     case Field::kNumClbits:
-      return set_size(sizes_.num_clbits, value);
+      return set_size(header_.num_clbits, value);
     case Field::kQubits:
-      return op_.qubits.push_back(whole(value));
+      return op_.spec.qubits.push_back(whole(value));
     case Field::kParams:
-      return op_.params.push_back(value);
+      return op_.spec.params.push_back(value);
     case Field::kControls:
-      return op_.controls.push_back(whole(value));
+      return op_.spec.controls.push_back(whole(value));
     case Field::kControlValues:
-      return op_.control_values.push_back(whole(value));
+      return op_.spec.control_values.push_back(whole(value));
     case Field::kClbits:
-      return clbits_.push_back(whole(value));
+      return op_.clbits.push_back(whole(value));
+    case Field::kIfClbits:
+      return condition().clbits.push_back(whole(value));
+    case Field::kRegisters:
+      return pair_.push_back(value);
+    case Field::kParameters:
+      if (scope_ != Scope::kNames) mismatch(show(value));
+      amend_header().parameters[name_] = value;
+      return;
+    case Field::kMatrices:
     case Field::kMatrix:
     case Field::kEntries:
       if (in_pair()) return pair_.push_back(value);
@@ -156,25 +191,50 @@ void JsonBuilder::number(double value) {
   }
 }
 
+void JsonBuilder::digits(std::string_view text) {
+  if (field_ == Field::kValue) return string(text);
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  if (text.find_first_not_of("0123456789") != std::string_view::npos) mismatch(text.substr(0, 40));
+  condition().equals = bits_of_digits(text, 10);
+}
+
 void JsonBuilder::string(std::string_view value) {
   if (field_ == Field::kGate) {
-    op_.gate = value;
+    op_.spec.gate = value;
   } else if (field_ == Field::kPauli) {
-    op_.pauli = value;
-  } else if (field_ == Field::kParams) {
-    fail(symbolic(value));
+    op_.spec.pauli = value;
+  } else if (field_ == Field::kParams && depth_ == 1) {
+    op_.formulas.emplace_back(op_.spec.params.size(), value);
+    op_.spec.params.push_back(0);
+  } else if (field_ == Field::kIf || field_ == Field::kCondition) {
+    outer_ = field_;
+    condition().text = value;
+  } else if (field_ == Field::kEquals && !value.empty() &&
+             value.find_first_not_of("01") == std::string_view::npos) {
+    condition().equals = bits_of_digits(value, 2);
+  } else if (field_ == Field::kVariable) {
+    op_.variable = value;
+  } else if (field_ == Field::kValue) {
+    op_.value = value;
+  } else if (field_ == Field::kVariables && scope_ == Scope::kNames) {
+    amend_header().variables.push_back(parse_variable(name_, value));
   } else if (field_ != Field::kSchema || scope_ == Scope::kOutside) {
     mismatch("the string " + quote(value));
   }
 }
 
 void JsonBuilder::boolean(bool value) {
+  if (wants_digits()) return digits(value ? "1" : "0");
   if (field_ != Field::kControlValues || depth_ != 1) mismatch(value ? "true" : "false");
   number(value ? 1 : 0);
 }
 
 void JsonBuilder::null() {
-  if (depth_ != 0 || scope_ == Scope::kOutside) mismatch("null");
+  if (scope_ == Scope::kNames && field_ == Field::kParameters) {
+    amend_header().parameters[name_].reset();
+    return;
+  }
+  if (depth_ != 0 || scope_ == Scope::kOutside || scope_ == Scope::kNames) mismatch("null");
   given_[bit_of(field_)] = false;
 }
 
@@ -191,47 +251,45 @@ int JsonBuilder::whole(double value) const {
 void JsonBuilder::set_size(std::optional<int>& size, double value) {
   if (size == whole(value)) return;
   size = whole(value);
-  check_sizes(sizes_.num_qubits.value_or(1), sizes_.num_clbits.value_or(0));
+  check_sizes(header_.num_qubits.value_or(1), header_.num_clbits.value_or(0));
   circuit_.reset();
+}
+
+void JsonBuilder::close_condition() {
+  for (const Field field : {Field::kIfClbits, Field::kEquals}) {
+    require(field);
+    seen_[bit_of(field)] = given_[bit_of(field)] = false;
+  }
+  scope_ = Scope::kOp;
+  field_ = outer_;
 }
 
 void JsonBuilder::close_op() {
   require(Field::kGate);
-  const std::string name = lower_case(op_.gate);
-  if (name == "measure") {
-    allow_only({Field::kGate, Field::kQubits, Field::kClbits});
-    if (circuit_) circuit_->measure(op_.qubits, clbits_);
-  } else if (name == "barrier") {
-    allow_only({Field::kGate, Field::kQubits});
-    if (circuit_) circuit_->barrier(op_.qubits);
-  } else {
-    if (circuit_) circuit_->append(op_);
-    if (!clbits_.empty()) fail(R"(only "measure" takes "clbits")");
+  try {
+    if (circuit_) op_.add_to(*circuit_, given_);
+  } catch (const InputError& error) {
+    // The fault may be a variable that is declared after the ops. A second reading will tell.
+    if (header_.complete || !op_.may_name_variables()) {
+      const auto* refused = dynamic_cast<const OpError*>(&error);
+      if (refused == nullptr) fail(error.what());
+      throw OpError(op_index_, refused->name(), refused->cause());
+    }
+    circuit_.reset();
   }
-  clear(op_.gate, op_.qubits, op_.params, op_.controls, op_.control_values, op_.pauli, op_.matrix,
-        op_.entries, clbits_);
-  rows_ = columns_ = 0;
+  op_.clear();
   seen_ &= (1U << kCircuitKeys.size()) - 1;
   given_ &= seen_;
   ++op_index_;
 }
 
 void JsonBuilder::require(Field field) const {
-  if (given_[bit_of(field)]) return;
-  const JsonKey& key = key_of(field);
-  fail("the key " + quote(key.name) + " is missing; it must be " + std::string(key.expects));
-}
-
-void JsonBuilder::allow_only(std::initializer_list<Field> fields) const {
-  auto others = given_;
-  for (const Field field : fields) others[bit_of(field)] = false;
-  for (std::size_t i = kCircuitKeys.size(); i < others.size(); ++i) {
-    if (others[i]) fail("takes no " + quote(kJsonKeys[i].name) + "; remove it");
-  }
+  if (!given_[bit_of(field)]) fail(missing_key(field));
 }
 
 std::string JsonBuilder::place() const {
-  return scope_ == Scope::kOp ? op_place(op_index_, op_.gate) : "";
+  const bool in_op = scope_ == Scope::kOp || scope_ == Scope::kCondition;
+  return in_op ? op_place(op_index_, op_.spec.gate) : "";
 }
 
 void JsonBuilder::fail(const std::string& cause) const { throw InputError(place() + cause); }

@@ -68,9 +68,9 @@ class Handler {
 
   bool null() { return token(&JsonBuilder::null); }
   bool boolean(bool value) { return token(&JsonBuilder::boolean, value); }
-  bool number_integer(std::int64_t value) { return number(static_cast<double>(value)); }
-  bool number_unsigned(std::uint64_t value) { return number(static_cast<double>(value)); }
-  bool number_float(double value, const std::string& /*text*/) { return number(value); }
+  bool number_integer(std::int64_t value) { return integer(value); }
+  bool number_unsigned(std::uint64_t value) { return integer(value); }
+  bool number_float(double value, const std::string& text) { return number(value, text); }
   bool string(const std::string& value) { return token(&JsonBuilder::string, value); }
   static bool binary(const nlohmann::json::binary_t& /*value*/) { return false; }  // Not in text.
   bool key(const std::string& name) { return token(&JsonBuilder::key, name); }
@@ -115,8 +115,17 @@ class Handler {
     return true;
   }
 
-  bool number(double value) {
-    token(&JsonBuilder::number, value);
+  template <class Integer>
+  bool integer(Integer value) {
+    return number(static_cast<double>(value), builder_.wants_digits() ? std::to_string(value) : "");
+  }
+
+  bool number(double value, std::string_view text) {
+    if (builder_.wants_digits()) {
+      token(&JsonBuilder::digits, text);
+    } else {
+      token(&JsonBuilder::number, value);
+    }
     --after_token_;  // The parser has read one byte more, to see the number end.
     return true;
   }
@@ -145,12 +154,12 @@ Circuit from_json(std::string_view text, std::string_view name) {
   constexpr std::string_view kShortestOp = R"({"gate":"barrier"},)";
   const std::size_t most_ops =
       std::min<std::size_t>(std::ranges::count(text, '{'), text.size() / kShortestOp.size());
-  formats::Sizes sizes;
+  formats::Header header;
   std::optional<Circuit> circuit;
-  while (!circuit) {  // At most twice, since the second reading starts with the sizes.
-    formats::JsonBuilder builder(sizes, most_ops);
+  while (!circuit) {  // At most twice, since the second reading starts with the header.
+    formats::JsonBuilder builder(std::move(header), most_ops);
     formats::Handler({text, name}, builder).read();
-    sizes = builder.sizes();
+    header = builder.take_header();
     circuit = builder.take_circuit();
   }
   return std::move(*circuit);

@@ -69,17 +69,21 @@ void apply_pauli(const Action& action, Amplitudes& state) {
 
 }  // namespace
 
+void apply_reference(const Action& action, Amplitudes& state) {
+  if (action.kind == Action::Kind::kPauli) {
+    apply_pauli(action, state);
+  } else {
+    apply_numbers(action, state);
+  }
+}
+
 void apply_reference(const Circuit& circuit, Amplitudes& state) {
   Action action;
   for (const Op& op : circuit.ops()) {
     const auto* gate = std::get_if<GateOp>(&op);
     if (gate == nullptr) continue;
     describe(*gate, action);
-    if (action.kind == Action::Kind::kPauli) {
-      apply_pauli(action, state);
-    } else {
-      apply_numbers(action, state);
-    }
+    apply_reference(action, state);
   }
 }
 

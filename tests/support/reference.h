@@ -9,6 +9,8 @@ namespace qstride::test {
 
 using Amplitudes = std::vector<Complex>;
 
+void apply_reference(const Action& action, Amplitudes& state);
+
 // Applies the circuit's gates, one at a time, to a state at least as wide.
 void apply_reference(const Circuit& circuit, Amplitudes& state);
 

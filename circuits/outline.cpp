@@ -1,0 +1,111 @@
+#include "circuits/outline.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace qstride {
+
+// Visits the ops from the last to the first. Each visit returns whether the op is static.
+class Outline::Walk {
+ public:
+  Walk(const Circuit& circuit, Outline& outline)
+      : outline_(outline),
+        busy_qubits_(circuit.num_qubits()),
+        busy_clbits_(circuit.num_clbits()),
+        busy_variables_(circuit.variables().size()) {
+    for (index_ = circuit.ops().size(); index_-- > 0;) {
+      if (!std::visit(*this, circuit.ops()[index_])) outline.first_dynamic_op_ = index_;
+    }
+    for (std::size_t qubit = 0; qubit < busy_qubits_.size(); ++qubit) {
+      if (busy_qubits_[qubit] != 0) outline.touched_[qubit] = true;
+    }
+  }
+
+  bool operator()(const GateOp& op) {
+    op.for_each_qubit([&](int qubit) { busy_qubits_[qubit] = 1; });
+    return true;
+  }
+
+  bool operator()(const SymbolicGateOp& op) {
+    bool is_static = (*this)(*op.shape);
+    for (const Expression& angle : op.angles) is_static &= !read(angle);
+    return is_static;
+  }
+
+  bool operator()(const BarrierOp& /*op*/) const { return true; }
+  bool operator()(const ResetOp& op) { return use(op.qubits); }
+  bool operator()(const ChannelOp& op) { return use(op.spec->qubits); }
+
+  bool operator()(const MeasureOp& op) {
+    const bool counted = op.variable == kClbits;
+    outline_.writes_clbits_ |= counted;
+    bool all_final = true;
+    for (std::size_t i = op.qubits.size(); i-- > 0;) {
+      const int qubit = op.qubits[i];
+      char& busy_bit = counted ? busy_clbits_[op.clbits[i]] : busy_variables_[op.variable];
+      if (depth_ > 0 || busy_qubits_[qubit] != 0 || busy_bit != 0) {
+        busy_qubits_[qubit] = busy_bit = 1;
+        all_final = false;
+        continue;
+      }
+      outline_.touched_[qubit] = true;
+      outline_.final_.emplace_back(index_, i);
+      if (counted && outline_.sources_[op.clbits[i]] < 0) outline_.sources_[op.clbits[i]] = qubit;
+    }
+    return all_final;
+  }
+
+  bool operator()(const AssignOp& op) {
+    read(op.value);
+    if (op.variable != kClbits) return false;
+    outline_.writes_clbits_ = true;
+    for (const int clbit : op.clbits) busy_clbits_[clbit] = 1;
+    return false;
+  }
+
+  bool operator()(const FlowOp& op) {
+    read(op.condition);
+    if (op.kind == FlowOp::Kind::kEnd) ++depth_;
+    if (op.kind == FlowOp::Kind::kIf || op.kind == FlowOp::Kind::kWhile) --depth_;
+    return false;
+  }
+
+ private:
+  bool use(const std::vector<int>& qubits) {
+    for (const int qubit : qubits) busy_qubits_[qubit] = 1;
+    return false;
+  }
+
+  // Returns whether the expression reads any classical storage.
+  bool read(const Expression& expression) {
+    using Kind = Expression::Node::Kind;
+    bool reads = false;
+    expression.for_each_leaf([&](const Expression::Node& leaf) {
+      reads |= leaf.kind != Kind::kParameter;
+      if (leaf.kind == Kind::kVariable) busy_variables_[leaf.index] = 1;
+      for (const int clbit : leaf.clbits) busy_clbits_[clbit] = 1;
+    });
+    return reads;
+  }
+
+  Outline& outline_;
+  std::size_t index_ = 0;
+  int depth_ = 0;
+  // Whether a later op, other than a final measurement, uses each.
+  std::vector<char> busy_qubits_;
+  std::vector<char> busy_clbits_;
+  std::vector<char> busy_variables_;
+};
+
+Outline::Outline(const Circuit& circuit)
+    : sources_(circuit.num_clbits(), -1), touched_(circuit.num_qubits()) {
+  circuit.check_closed();
+  const Walk walk(circuit, *this);
+  if (!writes_clbits_) sources_.clear();
+}
+
+bool Outline::is_final(std::size_t op, std::size_t entry) const {
+  return std::ranges::binary_search(final_, std::pair(op, entry), std::greater{});
+}
+
+}  // namespace qstride

@@ -1,0 +1,47 @@
+// What a run needs to know of a circuit as a whole, found in one walk over its ops.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "circuits/circuit.h"
+
+namespace qstride {
+
+// A measurement is final if it can wait for the end of the run: it stands outside any block, and
+// nothing later, but for barriers and other final measurements, uses its qubit or its bit.
+class Outline {
+ public:
+  // Throws InputError if a block is still open.
+  explicit Outline(const Circuit& circuit);
+
+  // Only gates, barriers and final measurements. The gates may have parameters.
+  bool is_static() const { return !first_dynamic_op_; }
+  std::optional<std::size_t> first_dynamic_op() const { return first_dynamic_op_; }
+
+  // For qubits[entry] of the MeasureOp at index `op`.
+  bool is_final(std::size_t op, std::size_t entry) const;
+
+  // Whether any op writes a classical bit. If none does, a run samples all qubits instead.
+  bool writes_clbits() const { return writes_clbits_; }
+
+  // For each classical bit, the qubit that the last final measurement reads into it, or -1. Empty
+  // unless writes_clbits().
+  const std::vector<int>& measured_qubits() const { return sources_; }
+
+  // By qubit: whether any op but a barrier names it.
+  const std::vector<bool>& touched() const { return touched_; }
+
+ private:
+  class Walk;
+
+  std::optional<std::size_t> first_dynamic_op_;
+  bool writes_clbits_ = false;
+  std::vector<std::pair<std::size_t, std::size_t>> final_;  // Ops and entries, descending.
+  std::vector<int> sources_;
+  std::vector<bool> touched_;
+};
+
+}  // namespace qstride
