@@ -11,7 +11,6 @@ namespace qstride::kernels::cpu {
 namespace {
 
 constexpr std::size_t kLineBytes = 64;
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 // From here on, clearing one huge page is quicker than the faults of the small ones.
 constexpr std::size_t kSmallestMapping = std::size_t{256} << 10;

@@ -6,6 +6,8 @@
 
 namespace qstride::kernels::cpu {
 
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
 // A large buffer asks for huge pages, and takes no memory until a thread first writes to it.
 class Buffer {
  public:

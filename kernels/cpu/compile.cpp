@@ -43,6 +43,7 @@ class Compiler {
       steps = steps.subspan(std::max(sweeps, 1));
     }
     program_.store = transfer(pass_.source);
+    program_.rearranges = !pass_.source.empty();
   }
 
  private:
@@ -50,6 +51,7 @@ class Compiler {
   Transfer transfer(std::span<const Parity> source) const {
     const auto cell = [&](int j) { return source.empty() ? bit(j) : flips(source, bit(j)); };
     Transfer result;
+    result.shuffles = !source.empty() || layout_.is_twisted();
     result.by_packs = true;
     for (int j = 0; j < layout_.lane_bits(); ++j) {
       result.by_packs = result.by_packs && pass_.tile[j] == bit(j) && cell(j) == bit(j);
@@ -109,8 +111,17 @@ class Compiler {
     for (int i = 0; i < frame.pack_width(); ++i) {
       covered.add(layout_.pack_part(frame.directions()[i]));
     }
+    // The numbers of the sets are a cursor's high bits, so elimination clears them first.
+    Subspace groups;
     for (const Index direction : packs.first(block_bits_)) {
-      if (covered.add(direction)) sweep.columns.add(move(direction));
+      if (!covered.add(direction)) continue;
+      const Cursor rest = groups.reduce(move(direction));
+      if (rest < bit(kOffsetBits)) {
+        sweep.columns.add(rest);
+      } else {
+        groups.add(rest);
+        sweep.groups.add(rest);
+      }
     }
     for (const Index direction : packs.subspan(block_bits_)) sweep.blocks.add(move(direction));
     for (int j = layout_.tile_bits(); j < pass_.address_bits; ++j) {

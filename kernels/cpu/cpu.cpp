@@ -19,6 +19,13 @@ namespace {
 // run.
 constexpr double kCheckedBytes = 16 << 20;
 
+// About an L2 cache. The steps work in L1, so a tile that spills into L3 costs little.
+constexpr std::size_t kTileBytes = 512 << 10;
+constexpr std::size_t kRunBytes = 512;
+constexpr int kFewestTileNumberBits = 5;
+constexpr int kSmallestCutBits = 13;  // A smaller state is one tile.
+constexpr int kFewestFreeBits = 9;    // Of a tile, beside its run.
+
 Buffer allocate_state(const Shape& shape) {
   const double bytes = std::ldexp(
       static_cast<double>(shape.rows) * static_cast<double>(amplitude_bytes(shape.precision)),
@@ -102,16 +109,18 @@ PassLimits limits(Precision precision, int qubits) {
     return std::countr_zero(bytes / amplitude_bytes(precision));
   };
   // A state of middling size is cut finer than the cache asks, so that threads can share it.
-  const int tile_bits = std::clamp(qubits - 4, 13, bits_of(256 << 10));
+  const int tile_bits =
+      std::clamp(qubits - kFewestTileNumberBits, kSmallestCutBits, bits_of(kTileBytes));
 
   PassLimits result;
   result.tile_bits = std::max(lane_bits, std::min(qubits, tile_bits));
-  result.run_bits = std::min(result.tile_bits, bits_of(256));
-  result.block_width = 2;
-  result.selectors = 2;
-  result.tile_selectors = 2;
+  result.run_bits = std::clamp(result.tile_bits - kFewestFreeBits, lane_bits, bits_of(kRunBytes));
+  result.block_width = kMaxSweepWidth;
+  // Each selector doubles the coefficients to write out, which only a large state repays.
+  result.selectors = std::clamp(qubits - 12, 2, 4);
+  result.tile_selectors = result.selectors;
   result.table_selectors = std::clamp(qubits - 12, 2, 8);
-  result.break_even_bits = 12;
+  result.break_even_bits = 15;
   return result;
 }
 

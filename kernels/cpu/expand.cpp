@@ -5,80 +5,18 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/subspace.h"
+#include "kernels/cpu/factor.h"
 
 namespace qstride::kernels::cpu {
 namespace {
 
-constexpr int kMaxPlaces = 1 << kMaxSweepWidth;
-constexpr int kMaxKeys = kMaxFusedWidth + kMaxSelectors;
+// A table is multiplied into a dense matrix while that leaves few sets: each takes room in the
+// caches, and as long to write as a sweep of 2^kFoldMargin amplitudes gains by it.
+constexpr int kFoldMargin = 18;
+constexpr int kMaxFoldedBits = 4;
 
-// Tables are multiplied into one while it has few sets beside the state, 2^-kMergeMargin of its
-// amplitudes: the product is formed by one thread and without SIMD.
-constexpr int kMergeMargin = 16;
-constexpr int kMaxMergedBits = 8;
-constexpr int kMatrixPenaltyBits = 4;
-
-// Finds an amplitude's number in a table, or its row in a matrix. That index is the value of the
-// keys (the coordinates, then the selectors), and so a sum of parts for the set, place and lane.
-struct Factor {
-  const Complex* values;
-  Index constant = 0;
-  ShortList<Index, kMaxKeys> keys;  // What varies of each key between columns of packs.
-  std::array<Index, kMaxKeys> set_bits{};
-  std::array<Index, kMaxPlaces> places;
-  std::array<Index, kMaxLanes> lanes;
-
-  Factor() = default;
-  Factor(const Source& source, const Step& step, const Choice& choice, const ColumnFrame& frame)
-      : values(source.values + choice.offset) {
-    ShortList<Parity, kMaxKeys> parities;
-    parities.append(step.coordinates);
-    parities.append(choice.selectors);
-    for (const Parity parity : parities) {
-      const Parity key = frame.at_first_cell(parity);
-      constant |= Index{value_at(key, source.first_position)} << keys.size();
-      keys.push_back(key & low_bits(source.pass.address_bits));
-    }
-    const auto extend = [&](auto& sums, int j, Index direction) {
-      const Index flipped = flips(parities, direction);
-      for (Index i = 0; i < bit(j); ++i) sums[bit(j) + i] = sums[i] ^ flipped;
-    };
-    places[0] = lanes[0] = 0;
-    for (int j = 0; j < frame.directions().size(); ++j) extend(places, j, frame.directions()[j]);
-    for (int j = 0; j < frame.layout().lane_bits(); ++j) extend(lanes, j, bit(j));
-  }
-
-  Index index(Index set) const { return constant ^ combine(set_bits, set); }
-};
-
-// Factors that are multiplied beforehand. The values of a basis of their keys number the sets.
-class Product {
- public:
-  bool empty() const { return factors_.empty(); }
-  const Vectors& set_bits() const { return basis_.vectors(); }
-  std::span<const Factor* const> factors() const { return factors_; }
-
-  // Takes a factor unless the sets would grow in number, to more than 2^max_bits.
-  bool join(Factor& factor, int max_bits) {
-    if (!empty()) {
-      Subspace joint(set_bits());
-      for (const Index key : factor.keys) joint.add(key);
-      if (joint.dimension() > std::max(max_bits, basis_.size())) return false;
-    }
-    for (int k = 0; k < factor.keys.size(); ++k) {
-      for (Index bits = basis_.add(factor.keys[k]); bits != 0; bits &= bits - 1) {
-        factor.set_bits[std::countr_zero(bits)] |= bit(k);
-      }
-    }
-    factors_.push_back(&factor);
-    return true;
-  }
-
- private:
-  Basis basis_;
-  ShortList<const Factor*, kMaxTables + 1> factors_;
-};
+// The search for a form gives up at an entry whose parts have a larger product.
+constexpr double kSurelyComplex = 1e-12;
 
 // The cheapest form that holds for every matrix of the choice, to within rounding.
 Form find_form(const Step& step, const Factor& matrix) {
@@ -88,6 +26,7 @@ Form find_form(const Step& step, const Factor& matrix) {
   std::array<double, kMaxPlaces> real{};
   std::array<double, kMaxPlaces> imaginary{};
   for (Index i = 0; i < entries.size(); ++i) {
+    if (std::abs(entries[i].real() * entries[i].imag()) > kSurelyComplex) return kDense;
     const Index apart = (i ^ (i >> width)) & low_bits(width);
     real[apart] = std::max(real[apart], std::abs(entries[i].real()));
     imaginary[apart] = std::max(imaginary[apart], std::abs(entries[i].imag()));
@@ -104,61 +43,79 @@ Form find_form(const Step& step, const Factor& matrix) {
   return kDense;
 }
 
-using Phases = std::array<std::array<Complex, kMaxLanes>, kMaxPlaces>;
-
-// `tables` is not empty.
-void multiply(std::span<const Factor* const> tables, Index set, int places, int lanes,
-              Phases& out) {
-  for (const Factor* table : tables) {
-    const Index index = table->index(set);
-    for (int place = 0; place < places; ++place) {
-      for (int lane = 0; lane < lanes; ++lane) {
-        const Complex value = table->values[index ^ table->places[place] ^ table->lanes[lane]];
-        out[place][lane] = table == tables.front() ? value : out[place][lane] * value;
-      }
+// The sets in which every lane has the identity, as where the controls of a gate are off.
+Index find_idle_sets(const Product& product, const Step& step, int lanes) {
+  if (step.matrix.selectors.empty() || bit(product.set_bits().size()) > 64) return 0;
+  const Factor& matrix = *product.factors().front();
+  const int width = step.width();
+  const auto is_identity = [&](Index index) {
+    const Complex* entries = matrix.values + (index >> width << 2 * width);
+    for (Index i = 0; i < bit(2 * width); ++i) {
+      if (entries[i] != (i >> width == (i & low_bits(width)) ? 1.0 : 0.0)) return false;
+    }
+    return true;
+  };
+  Index idle = 0;
+  for (Index set = 0; set < bit(product.set_bits().size()); ++set) {
+    if (std::all_of(matrix.lanes.begin(), matrix.lanes.begin() + lanes,
+                    [&](Index lane) { return is_identity(matrix.index(set) ^ lane); })) {
+      idle |= Index{1} << set;
     }
   }
+  return idle;
 }
 
 template <class Real>
-void write_tables(const Product& product, const SweepKind& kind, int lanes, Real* out) {
-  Phases phases;
-  for (Index set = 0; set < bit(product.set_bits().size()); ++set) {
-    multiply(product.factors(), set, 1 << kind.pack_width, lanes, phases);
+void write_table(const Factor& table, int set_bits, const SweepKind& kind, int lanes, Real* out) {
+  for (Index set = 0; set < bit(set_bits); ++set) {
     for (int place = 0; place < 1 << kind.pack_width; ++place, out += 2 * lanes) {
       for (int lane = 0; lane < lanes; ++lane) {
-        out[lane] = static_cast<Real>(phases[place][lane].real());
-        out[lanes + lane] = static_cast<Real>(phases[place][lane].imag());
+        const Complex value = table.at(set, place, lane);
+        out[lane] = static_cast<Real>(value.real());
+        out[lanes + lane] = static_cast<Real>(value.imag());
       }
     }
   }
 }
 
 // The first factor is the matrix, and the others scale its columns.
-template <class Real>
-void write_matrices(const Product& product, const SweepKind& kind, int lanes, Real* out) {
+template <int kVectors, class Real>
+void write_matrices(const Product& product, const SweepKind& kind, Index lanes, Real* out) {
   const Factor& matrix = *product.factors().front();
   const auto tables = product.factors().subspan(1);
   const int width = kind.width();
-  const int vectors = kind.vectors_per_entry();
-  Phases phases;
-  for (Index set = 0; set < bit(product.set_bits().size()); ++set) {
-    if (!tables.empty()) multiply(tables, set, 1 << width, lanes, phases);
+  const Index count = bit(kind.pack_width + width);
+  // An entry's number is linear in the indices of its row and its column.
+  const auto number = [&](Index row, Index column) {
+    return row << width | (column & low_bits(width));
+  };
+  std::array<Index, kMaxPlaces * kMaxPlaces> numbers;
+  std::array<bool, kMaxPlaces * kMaxPlaces> imaginary;
+  std::array<Complex, kMaxPlaces> scales;
+  for (Index i = 0; i < count; ++i) {
+    const Index row = i >> width;
+    const Index column = i & low_bits(width);
+    numbers[i] = number(matrix.places[row], matrix.places[column]);
+    imaginary[i] = kVectors == 1 && flips(kind.form, row ^ column);
+  }
+  for (Index set = 0; set < bit(product.set_bits().size());
+       ++set, out += count * kVectors * lanes) {
     const Index index = matrix.index(set);
-    for (int row = 0; row < 1 << kind.pack_width; ++row) {
-      for (int column = 0; column < 1 << width; ++column, out += vectors * lanes) {
-        const bool imaginary = flips(kind.form, row ^ column);
-        for (int lane = 0; lane < lanes; ++lane) {
-          const Index first = index ^ matrix.lanes[lane];
-          Complex entry = matrix.values[(first ^ matrix.places[row]) << width |
-                                        ((first ^ matrix.places[column]) & low_bits(width))];
-          if (!tables.empty()) entry *= phases[column][lane];
-          const double a = entry.real();
-          const double b = entry.imag();
-          out[lane] = static_cast<Real>(imaginary ? b : a);
-          if (vectors > 1) out[lanes + lane] = static_cast<Real>(vectors == 3 ? a + b : b);
-          if (vectors > 2) out[2 * lanes + lane] = static_cast<Real>(b - a);
-        }
+    for (Index lane = 0; lane < lanes; ++lane) {
+      const Index first = number(index ^ matrix.lanes[lane], index ^ matrix.lanes[lane]);
+      for (Index column = 0; column < bit(width) && !tables.empty(); ++column) {
+        scales[column] = 1;
+        for (const Factor* table : tables) scales[column] *= table->at(set, column, lane);
+      }
+      Real* at = out + lane;
+      for (Index i = 0; i < count; ++i, at += kVectors * lanes) {
+        Complex entry = matrix.values[first ^ numbers[i]];
+        if (!tables.empty()) entry *= scales[i & low_bits(width)];
+        const double a = entry.real();
+        const double b = entry.imag();
+        at[0] = static_cast<Real>(kVectors == 1 && imaginary[i] ? b : a);
+        if (kVectors > 1) at[lanes] = static_cast<Real>(kVectors == 3 ? a + b : b);
+        if (kVectors > 2) at[2 * lanes] = static_cast<Real>(b - a);
       }
     }
   }
@@ -178,28 +135,19 @@ Vectors expand(const Source& source, const Step& step, const ColumnFrame& frame,
                Numbers<Real>& numbers, Sweep& sweep) {
   SweepKind& kind = sweep.kind;
   const int lanes = 1 << frame.layout().lane_bits();
-  const int max_bits = std::min(source.pass.address_bits - kMergeMargin, kMaxMergedBits);
+  const int max_bits = std::min(source.pass.address_bits - kFoldMargin, kMaxFoldedBits);
 
   // A matrix of width 0 is one more table.
-  ShortList<Factor, kMaxTables + 1> factors;
-  if (step.has_matrix) factors.push_back({source, step, step.matrix, frame});
-  for (const Choice& table : step.tables) factors.push_back({source, step, table, frame});
-  std::span<Factor> tables = factors;
+  std::array<Factor, kMaxTables + 1> factors;
+  std::size_t count = 0;
+  if (step.has_matrix) factors[count++].describe(source, step, step.matrix, frame);
+  for (const Choice& table : step.tables) factors[count++].describe(source, step, table, frame);
+  std::span<Factor> tables(factors.data(), count);
   Product matrix;
   if (kind.width() > 0) {
     kind.form = find_form(step, factors[0]);
     matrix.join(factors[0], 0);
     tables = tables.subspan(1);
-  }
-  std::array<Product, kMaxTables + 1> products;
-  for (Factor& table : tables) {
-    if (!matrix.empty() && kind.form == kDense &&
-        matrix.join(table, max_bits - kMatrixPenaltyBits)) {
-      continue;
-    }
-    for (Product& product : products) {
-      if (product.join(table, max_bits)) break;
-    }
   }
 
   Vectors set_bits;
@@ -210,15 +158,22 @@ Vectors expand(const Source& source, const Step& step, const ColumnFrame& frame,
     set_bits.append(product.set_bits());
     return sets;
   };
+  for (Factor& table : tables) {
+    if (!matrix.empty() && kind.form == kDense && matrix.join(table, max_bits)) continue;
+    Product alone;
+    alone.join(table, 0);
+    const Sets sets = allocate(alone, kind.table_vectors());
+    write_table(table, alone.set_bits().size(), kind, lanes, numbers.data() + sets.offset);
+    sweep.tables.push_back(sets);
+  }
   if (!matrix.empty()) {
     sweep.matrix = allocate(matrix, kind.matrix_vectors());
-    write_matrices(matrix, kind, lanes, numbers.data() + sweep.matrix.offset);
-  }
-  for (const Product& product : products) {
-    if (product.empty()) break;
-    const Sets sets = allocate(product, kind.table_vectors());
-    write_tables(product, kind, lanes, numbers.data() + sets.offset);
-    sweep.tables.push_back(sets);
+    constexpr std::array kWriters{&write_matrices<1, Real>, &write_matrices<2, Real>,
+                                  &write_matrices<3, Real>};
+    kWriters[kind.vectors_per_entry() - 1](matrix, kind, lanes,
+                                           numbers.data() + sweep.matrix.offset);
+    if (step.tables.empty() && !kind.retwists)
+      sweep.idle_sets = find_idle_sets(matrix, step, lanes);
   }
   return set_bits;
 }

@@ -10,26 +10,24 @@
 
 namespace qstride::kernels::cpu {
 
-// One tile to take through a program.
 template <class Real>
-struct TileJob {
+struct Tile {
   Index number = 0;
-  Index first_position = 0;  // Of the tile, with the rank's bits.
-  Real* buffer = nullptr;
-
+  Index first_position = 0;  // With the rank's bits.
   std::complex<Real>* row = nullptr;
   Index first_address = 0;
   Index live_addresses = 0;  // Those from here up read as zero. With none, cell 0 reads as one.
-
-  // The tile that this thread loads next, to be prefetched meanwhile. Null if there is none.
-  const std::complex<Real>* next_row = nullptr;
-  Index next_address = 0;
 };
 
 template <class Real>
 struct TileKernel {
   int lane_bits;
-  void (*run)(const Program<Real>&, const TileJob<Real>&);
+
+  // Stores the buffer as one tile and loads another into it, which is quicker at once than in turn.
+  // Either may be null.
+  void (*exchange)(const Program<Real>&, Real* buffer, const Tile<Real>* out, const Tile<Real>* in);
+
+  void (*run)(const Program<Real>&, Real* buffer, const Tile<Real>&);
 };
 
 struct InstructionSet {

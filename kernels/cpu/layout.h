@@ -32,6 +32,7 @@ class Layout {
 
   int tile_bits() const { return tile_bits_; }
   int lane_bits() const { return lane_bits_; }
+  bool is_twisted() const { return !twist_.empty(); }
   Index pack_part(Index cell) const { return cell & ~low_bits(lane_bits_); }
   Index lane(Index cell) const { return (cell & low_bits(lane_bits_)) ^ flips(twist_, cell); }
 

@@ -13,7 +13,7 @@
 namespace qstride::kernels::cpu {
 namespace {
 
-// A task is a run of tiles, of which all but the first are prefetched. There are enough tasks to
+// A task is a run of tiles, each loaded as the last is stored. There are enough tasks to
 // even out the threads, and each is short enough for the caller to poll in time.
 constexpr Index kTasksPerWorker = 16;
 constexpr Index kMaxWorkPerTask = bit(25);
@@ -53,6 +53,8 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
   const std::size_t buffer_bytes = (workers * sizeof(*state_)) << tile_bits;
   if (buffers_.size() < buffer_bytes) buffers_ = Buffer(buffer_bytes);
 
+  if (workers > 1) claim_new_pages(pass, team);
+
   const auto compile_row = [&](Index row, Program<Real>& program) {
     const Complex* values = coefficients.values.data() + row * coefficients.row_stride;
     compile({pass, values, shape_.rank << pass.address_bits}, kernel_.lane_bits, program);
@@ -79,6 +81,21 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
   Team::run(workers, (all_tiles + task_tiles - 1) / task_tiles, std::ref(task), poll);
 }
 
+// Neighbouring tiles share pages. If threads first met a huge page there, the system would clear
+// one for each of them and keep only the first. Here each page is touched by a single thread.
+template <class Real>
+void PassRunner<Real>::claim_new_pages(const Pass& pass, Team& team) {
+  constexpr Index kPage = kHugePageBytes / sizeof(*state_);
+  const Index pages = (bit(pass.address_bits) - bit(pass.live_bits)) / kPage;
+  if (pages == 0) return;
+  team.split(shape_.rows * pages, kPage, [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      state_[(i / pages << shape_.address_bits) + bit(pass.address_bits) -
+             (i % pages + 1) * kPage] = 0;
+    }
+  });
+}
+
 template <class Real>
 void PassRunner<Real>::run_tiles(const Pass& pass, const Program<Real>& program, Index first,
                                  Index last, int worker) {
@@ -86,29 +103,30 @@ void PassRunner<Real>::run_tiles(const Pass& pass, const Program<Real>& program,
   const int tile_bits = pass.tile.size();
   const int number_bits = pass.address_bits - tile_bits;
   const Index outer_mask = pass.outer_mask();
-  const auto row_of = [&](Index tile) {
-    return state_ + (tile >> number_bits << shape_.address_bits);
-  };
-  TileJob<Real> job;
-  job.buffer = buffers_.template as<Real>() + worker * bit(tile_bits + 1);
-  job.live_addresses = pass.live_bits == 0 ? 0 : bit(pass.live_bits);
-  job.next_address = deposit(first, outer_mask);
-  for (Index tile = first; tile < last; ++tile) {
-    job.number = tile & low_bits(number_bits);
-    job.first_position = shape_.rank << pass.address_bits | job.number << tile_bits;
-    job.row = row_of(tile);
-    job.first_address = std::exchange(job.next_address, deposit(tile + 1, outer_mask));
-    job.next_row = tile + 1 < last ? row_of(tile + 1) : nullptr;
+  Real* const buffer = buffers_.template as<Real>() + worker * bit(tile_bits + 1);
+  Tile<Real> previous;
+  const Tile<Real>* buffered = nullptr;
+  for (Index count = first; count < last; ++count) {
+    Tile<Real> tile;
+    tile.number = count & low_bits(number_bits);
+    tile.first_position = shape_.rank << pass.address_bits | tile.number << tile_bits;
+    tile.row = state_ + (count >> number_bits << shape_.address_bits);
+    tile.first_address = deposit(tile.number, outer_mask);
+    tile.live_addresses = pass.live_bits == 0 ? 0 : bit(pass.live_bits);
     // A tile's first address is its lowest. If that is not live, the tile is zero and stays so.
-    if (pass.live_bits == 0 ? job.first_position == 0 : job.first_address < job.live_addresses) {
-      kernel_.run(program, job);
+    if (pass.live_bits == 0 ? tile.first_position == 0 : tile.first_address < tile.live_addresses) {
+      kernel_.exchange(program, buffer, buffered, &tile);
+      kernel_.run(program, buffer, tile);
+      previous = tile;
+      buffered = &previous;
     } else {
       const Index run = bit(tile_bits) / program.load.addresses.size();
-      for (const Index address : program.load.addresses.from(job.first_address)) {
-        std::fill_n(job.row + address, run, Real{0});
+      for (const Index address : program.load.addresses.from(tile.first_address)) {
+        std::fill_n(tile.row + address, run, Real{0});
       }
     }
   }
+  kernel_.exchange(program, buffer, buffered, nullptr);
 }
 
 template class PassRunner<float>;

@@ -20,6 +20,8 @@ class PassRunner {
   void run(const Pass& pass, const Coefficients& coefficients, Team& team, const Poll& poll);
 
  private:
+  void claim_new_pages(const Pass& pass, Team& team);
+
   // Tiles are counted through all rows.
   void run_tiles(const Pass& pass, const Program<Real>& program, Index first, Index last,
                  int worker);

@@ -27,8 +27,9 @@ struct Sets {
   int shift = 0;
   Index mask = 0;
 
+  Index number(Cursor cursor) const { return (cursor >> shift) & mask; }
   std::size_t locate(Cursor cursor, std::size_t set_size) const {
-    return offset + ((cursor >> shift) & mask) * set_size;
+    return offset + number(cursor) * set_size;
   }
 };
 
@@ -67,14 +68,21 @@ struct SweepKind {
 
 // A step of width 2 at most, run in registers with a lane for each cell of a pack.
 struct Sweep {
+  Sweep() {
+  }  // NOLINT(modernize-use-equals-default): the default would clear the unused list items.
   SweepKind kind;
   std::array<Index, kMaxSweepWidth> strides{};  // The offsets of the directions.
   Sets matrix;
   ShortList<Sets, kMaxTables + 1> tables;
   Cursor origin = 0;
-  Walk columns;   // Of a block.
+  Walk columns;   // Of a group, in which they have the same coefficients.
+  Walk groups;    // Of a block.
   Walk blocks;    // Of a tile.
   Vectors tiles;  // A cursor for each bit of the tile's number.
+
+  // Bit s tells that the sweep changes nothing where the matrix's set is s modulo 64.
+  Index idle_sets = 0;
+  bool is_idle(Cursor cursor) const { return (idle_sets >> matrix.number(cursor) % 64 & 1) != 0; }
 };
 
 // Any step, run with a lane for each of several columns, which are collected cell by cell.
@@ -109,6 +117,7 @@ struct Stage {
 // state, else by cells.
 struct Transfer {
   bool by_packs = false;
+  bool shuffles = false;  // Whether any pack has its first cell outside lane 0.
   Walk addresses;
   Walk offsets;
   Index origin = 0;  // The first offset, in tile 0,
@@ -144,6 +153,7 @@ template <class Real>
 struct Program {
   Transfer load;
   Transfer store;
+  bool rearranges = false;
   std::vector<Stage> stages;
   std::vector<Sweep> sweeps;
   std::vector<ColumnStep> column_steps;

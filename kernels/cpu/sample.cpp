@@ -2,6 +2,7 @@
 // state, then a scan of one chunk.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -13,6 +14,12 @@ namespace {
 
 // Their sums take 8 MiB.
 constexpr Index kMaxChunks = bit(20);
+
+// In a state no larger, each amplitude is a chunk.
+constexpr Index kFewAmplitudes = bit(12);
+
+// So many shots search in step, without branches, and their cache misses overlap.
+constexpr Index kBatch = 32;
 
 // Probabilities are summed a group at a time, which vectorises.
 constexpr Index kGroup = 16;
@@ -42,15 +49,27 @@ Index find_share(Index items, double& target, const Weight& weight_of) {
   return last;
 }
 
-// The same for ascending running sums, by a search without branches to mispredict.
-Index search(std::span<const double> sums, double& target) {
-  Index found = 0;
-  for (Index half = sums.size() / 2; half > 0; half /= 2) {
-    const double before = sums[found + half - 1];
-    found += before <= target && before < sums.back() ? half : 0;
-  }
-  if (found > 0) target -= sums[found - 1];
-  return found;
+// The weight before each chunk, and at the end that of all.
+template <class Real>
+std::vector<double> running_sums(std::span<const std::complex<Real>> live, Index chunk,
+                                 Team& team) {
+  std::vector<double> sums(live.size() / chunk + 1);
+  team.split(sums.size() - 1, chunk, [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      double sum = chunk == 1 ? probability(live[i]) : 0;
+      for (Index g = 0; g < chunk / kGroup; ++g) sum += group_weight(&live[i * chunk + g * kGroup]);
+      sums[i + 1] = sum;
+    }
+  });
+  std::partial_sum(sums.begin(), sums.end(), sums.begin());
+  return sums;
+}
+
+template <class Real>
+Index find_in_chunk(const std::complex<Real>* chunk, Index size, double target) {
+  const auto weight = [&](Index group) { return group_weight(chunk + group * kGroup); };
+  const Index first = size > kGroup ? kGroup * find_share(size / kGroup, target, weight) : 0;
+  return first + find_share(kGroup, target, [&](Index i) { return probability(chunk[first + i]); });
 }
 
 }  // namespace
@@ -58,34 +77,31 @@ Index search(std::span<const double> sums, double& target) {
 template <class Real>
 void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out, Team& team) {
-  // In a state of few amplitudes each is a chunk.
   const Index chunk =
-      live.size() <= kGroup * kGroup ? 1 : std::max(kGroup, live.size() / kMaxChunks);
-  const Index groups = chunk / kGroup;
-  std::vector<double> sums(live.size() / chunk);
-  team.split(sums.size(), chunk, [&](Index first, Index last) {
-    for (Index i = first; i < last; ++i) {
-      double sum = chunk == 1 ? probability(live[i]) : 0;
-      for (Index g = 0; g < groups; ++g) sum += group_weight(&live[i * chunk + g * kGroup]);
-      sums[i] = sum;
-    }
-  });
-  std::partial_sum(sums.begin(), sums.end(), sums.begin());
+      live.size() <= kFewAmplitudes ? 1 : std::max(kGroup, live.size() / kMaxChunks);
+  const std::vector<double> sums = running_sums(live, chunk, team);
+  // Below the total, the search always ends at a chunk that has weight.
+  const double highest = std::nextafter(sums.back(), 0.0);
 
   team.split(out.size(), chunk + kGroup, [&](Index first, Index last) {
-    for (Index shot = first; shot < last; ++shot) {
-      double target = uniform(seed, shot) * sums.back();
-      Index address = search(sums, target) * chunk;
-      if (groups > 1) {
-        address += kGroup * find_share(groups, target, [&](Index group) {
-                     return group_weight(&live[address + group * kGroup]);
-                   });
+    for (Index shot = first; shot < last; shot += kBatch) {
+      const Index count = std::min(kBatch, last - shot);
+      std::array<double, kBatch> targets;
+      std::array<Index, kBatch> found{};
+      for (Index i = 0; i < count; ++i) {
+        targets[i] = std::min(uniform(seed, shot + i) * sums.back(), highest);
       }
-      if (groups > 0) {
-        address +=
-            find_share(kGroup, target, [&](Index i) { return probability(live[address + i]); });
+      for (Index half = (sums.size() - 1) / 2; half > 0; half /= 2) {
+        for (Index i = 0; i < count; ++i) {
+          found[i] += half * static_cast<Index>(sums[found[i] + half] <= targets[i]);
+        }
       }
-      out[shot] = value_at(outcome, address);
+      for (Index i = 0; i < count; ++i) __builtin_prefetch(&live[found[i] * chunk]);
+      for (Index i = 0; i < count; ++i) {
+        Index address = found[i] * chunk;
+        if (chunk > 1) address += find_in_chunk(&live[address], chunk, targets[i] - sums[found[i]]);
+        out[shot + i] = value_at(outcome, address);
+      }
     }
   });
 }

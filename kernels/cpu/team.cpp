@@ -58,7 +58,7 @@ class Job {
   std::exception_ptr failure_;
 };
 
-class Helper {
+class alignas(64) Helper {
  public:
   explicit Helper(int worker) : thread_([this, worker] { serve(worker); }) {}
   Helper(const Helper&) = delete;

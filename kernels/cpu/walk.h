@@ -30,15 +30,15 @@ class Walk {
     Index item_ = 0;
   };
 
-  Walk() = default;
-  explicit Walk(std::span<const Index> directions) {
+  Walk() { moves_[0] = 0; }
+  explicit Walk(std::span<const Index> directions) : Walk() {
     for (const Index direction : directions) add(direction);
   }
 
   // At most kMaxTileBits times.
   void add(Index direction) {
     moves_[bits_] = bits_ == 0 ? direction : direction ^ moves_[bits_ - 1];
-    ++bits_;
+    moves_[++bits_] = 0;
   }
 
   Index size() const { return bit(bits_); }
@@ -49,7 +49,7 @@ class Walk {
   Iterator from(Index origin) const { return {*this, origin}; }
 
  private:
-  std::array<Index, kMaxTileBits + 1> moves_{};
+  std::array<Index, kMaxTileBits + 1> moves_;  // Set up to and including bits_.
   int bits_ = 0;
 };
 

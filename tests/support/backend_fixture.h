@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <functional>
@@ -88,10 +89,11 @@ class BackendSuite : public testing::TestWithParam<BackendSubject> {
                  [&](void* out) { backend_->gather(live_bits, range, out); });
   }
 
-  // Runs a random pass on a state of `qubits`, and compares all memory, touched or not.
+  // Runs a random pass within the limits for `qubits`, and compares all memory, touched or not.
   void check_pass(int qubits, const PassRecipe& recipe, std::size_t rows = 1,
                   kernels::Index rank = 0) {
-    start(std::max(qubits, recipe.address_bits), recipe.live_bits, rows, rank);
+    start(std::clamp(qubits, recipe.address_bits, recipe.address_bits + 1), recipe.live_bits, rows,
+          rank);
     const auto [pass, coefficients] = random_pass(limits(qubits), recipe, random_);
     backend_->run(pass, coefficients, [](double) {});
     run_pass_reference(shape_, pass, coefficients, state_);

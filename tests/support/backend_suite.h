@@ -27,6 +27,15 @@ TEST_P(BackendSuite, RunsBlocksAtEverySizeOfState) {
   }
 }
 
+TEST_P(BackendSuite, RunsTheTilesOfTheLargestStates) {
+  constexpr int kQubits = 34;
+  const int bits = limits(kQubits).tile_bits + 1;
+  check_pass(kQubits, {.address_bits = bits,
+                       .live_bits = bits,
+                       .steps = 20,
+                       .max_width = limits(kQubits).block_width});
+}
+
 TEST_P(BackendSuite, RunsStepsOfEveryWidthWithGuards) {
   for (int width = 0; width <= kernels::kMaxStepWidth; ++width) {
     for (const int qubits : {std::max(width, 1), width + 2, tiled_qubits() - 1}) {

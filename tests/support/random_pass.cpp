@@ -123,20 +123,23 @@ class Generator {
 
   // Back ends read the structure of a matrix, so it is drawn from the kinds that gates give: a
   // product of rotations about x or y, perhaps alike throughout as in a tensor product, perhaps
-  // by right angles as in a permutation, and perhaps with phases between them.
+  // by right angles as in a permutation, perhaps with phases between them, and perhaps
+  // only for the last value of the selectors.
   void add_matrices(int width, Index count) {
     const Index about_x = random_();
     const bool alike = between(0, 2) == 0;
     const bool right_angles = between(0, 5) == 0;
     const bool phases = between(0, 2) == 0;
+    const bool controlled = between(0, 3) == 0;
     const Index size = bit(width);
     for (auto& row : rows_) {
       for (Index i = 0; i < count; ++i) {
+        const bool idle = controlled && i + 1 < count;
         std::vector<Complex> matrix(size * size);
         for (Index j = 0; j < size; ++j) {
-          matrix[j * size + j] = std::polar(scale(), phases ? angle() : 0);
+          matrix[j * size + j] = idle ? 1 : std::polar(scale(), phases ? angle() : 0);
         }
-        for (int axis = 0; axis < width; ++axis) {
+        for (int axis = 0; axis < width && !idle; ++axis) {
           const Complex unit = (about_x & bit(axis)) != 0 ? Complex(0, 1) : 1;
           double turn = 0;
           for (Index j = 0; j < size; ++j) {
