@@ -49,20 +49,33 @@ class Compiler {
  private:
   // Between the address of each position and the cell value_at(source, position).
   Transfer transfer(std::span<const Parity> source) const {
-    const auto cell = [&](int j) { return source.empty() ? bit(j) : flips(source, bit(j)); };
+    const auto cell = [&](Index position) {
+      return source.empty() ? position : flips(source, position);
+    };
+    const int lane_bits = layout_.lane_bits();
     Transfer result;
     result.shuffles = !source.empty() || layout_.is_twisted();
     result.by_packs = true;
-    for (int j = 0; j < layout_.lane_bits(); ++j) {
-      result.by_packs = result.by_packs && pass_.tile[j] == bit(j) && cell(j) == bit(j);
+    for (int j = 0; j < lane_bits; ++j) {
+      result.by_packs = result.by_packs && pass_.tile[j] == bit(j) && cell(bit(j)) == bit(j);
     }
-    for (int j = result.by_packs ? layout_.lane_bits() : 0; j < layout_.tile_bits(); ++j) {
-      result.addresses.add(pass_.tile[j]);
-      result.offsets.add(layout_.offset(cell(j)));
+    Vectors order = unit_vectors(layout_.tile_bits());
+    if (!result.by_packs) {
+      // The neighbours in the state come first and then those in a pack, while both are in L1.
+      Basis cells;
+      for (const Index position : order) cells.add(cell(position));
+      Basis near(unit_vectors(lane_bits));
+      for (int j = 0; j < lane_bits; ++j) near.add(cells.expand(bit(j)).selection);
+      for (const Index position : order) near.add(position);
+      order = near.vectors();
+    }
+    for (const Index position : std::span(order).subspan(result.by_packs ? lane_bits : 0)) {
+      result.addresses.add(combine(pass_.tile, position));
+      result.offsets.add(layout_.offset(cell(position)));
     }
     result.origin = layout_.offset(value_at(source, source_.first_position));
     for (int j = layout_.tile_bits(); j < pass_.address_bits; ++j) {
-      result.tiles.push_back(source.empty() ? 0 : layout_.offset(cell(j)));
+      result.tiles.push_back(layout_.offset(flips(source, bit(j))));
     }
     return result;
   }

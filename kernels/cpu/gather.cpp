@@ -60,13 +60,19 @@ void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
     auto* const block = reinterpret_cast<std::complex<Real>*>(storage.data());
     for (Index number = first; number < last; ++number) {
       const Index item = combine(between, number);
+      const Index next_item = number + 1 < last ? combine(between, number + 1) ^ item : 0;
+      const Index next_address = combine(range.columns, next_item);
       auto slot = slots.from(0);
       for (const Index address : addresses.from(range.origin ^ combine(range.columns, item))) {
+        __builtin_prefetch(live.data() + ((address ^ next_address) & (live.size() - 1)));
         block[*slot] = address < live.size() ? live[address] : Real{0};
         ++slot;
       }
       const std::complex<Real>* amplitude = block;
-      for (const Index output : outputs.from(item)) out[output] = *amplitude++;
+      for (const Index output : outputs.from(item)) {
+        __builtin_prefetch(out + (output ^ next_item));
+        out[output] = *amplitude++;
+      }
     }
   });
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -27,57 +28,85 @@ std::optional<std::uint64_t> read_number(const Path& path, std::string_view key 
   return std::nullopt;
 }
 
-// The names that a version of control groups gives to things.
-struct GroupFiles {
-  std::string_view controller;
+// Where a controller of control groups is mounted, and how /proc/self/cgroup names it.
+struct Hierarchy {
   std::string_view mount;
-  std::string_view limit;
-  std::string_view usage;
-  std::string_view reclaimable;
+  std::string_view marker;
 };
 
-constexpr GroupFiles kVersion1{":memory:", "sys/fs/cgroup/memory", "memory.limit_in_bytes",
-                               "memory.usage_in_bytes", "total_inactive_file"};
-constexpr GroupFiles kVersion2{"0::", "sys/fs/cgroup", "memory.max", "memory.current",
-                               "inactive_file"};
+constexpr Hierarchy kVersion2{"sys/fs/cgroup", "0::"};
+constexpr Hierarchy kVersion1Memory{"sys/fs/cgroup/memory", ":memory:"};
+constexpr Hierarchy kVersion1Cpu{"sys/fs/cgroup/cpu", ":cpu,cpuacct:"};
 
-Path own_group(const Path& root, const GroupFiles& files) {
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (const auto at = line.find(files.controller); at != std::string::npos) {
-      return Path(line.substr(at + files.controller.size())).relative_path();
+// The folders of this process's group and of all that enclose it.
+std::vector<Path> groups(const Path& root, const Hierarchy& hierarchy) {
+  std::vector<Path> folders{root / hierarchy.mount};
+  std::ifstream file(root / "proc/self/cgroup");
+  for (std::string line; std::getline(file, line);) {
+    const auto at = line.find(hierarchy.marker);
+    if (at == std::string::npos) continue;
+    for (const Path& name : Path(line.substr(at + hierarchy.marker.size())).relative_path()) {
+      folders.push_back(folders.back() / name);
     }
   }
-  return {};
+  return folders;
 }
 
-std::uint64_t room_in_groups(const Path& root, const GroupFiles& files) {
-  std::uint64_t room = std::numeric_limits<std::uint64_t>::max();
-  for (Path group = own_group(root, files);; group = group.parent_path()) {
-    const Path folder = root / files.mount / group;
-    if (const auto limit = read_number(folder / files.limit)) {
-      const std::uint64_t usage = read_number(folder / files.usage).value_or(0);
-      const std::uint64_t cache =
-          read_number(folder / "memory.stat", files.reclaimable).value_or(0);
-      room = std::min(room, *limit - std::min(*limit, usage - std::min(usage, cache)));
-    }
-    if (group.empty()) return room;
-  }
+// Files in the page cache count as used, but the inactive ones are dropped on demand.
+std::uint64_t room(const Path& limit_file, const Path& usage_file, std::string_view inactive) {
+  const auto limit = read_number(limit_file);
+  if (!limit) return std::numeric_limits<std::uint64_t>::max();
+  const std::uint64_t usage = read_number(usage_file).value_or(0);
+  const std::uint64_t cache =
+      read_number(usage_file.parent_path() / "memory.stat", inactive).value_or(0);
+  return *limit - std::min(*limit, usage - std::min(usage, cache));
 }
 
 }  // namespace
 
+int processor_quota(const Path& root) {
+  int least = std::numeric_limits<int>::max();
+  // Without a limit the quota is "max" or -1.
+  const auto heed = [&](std::istream& quota_file, std::istream& period_file) {
+    std::int64_t quota = 0;
+    std::int64_t period = 0;
+    if (quota_file >> quota && period_file >> period && quota > 0 && period > 0) {
+      least = static_cast<int>(std::min<std::int64_t>(least, (quota + period - 1) / period));
+    }
+  };
+  for (const Path& group : groups(root, kVersion2)) {
+    std::ifstream both(group / "cpu.max");
+    heed(both, both);
+  }
+  for (const Path& group : groups(root, kVersion1Cpu)) {
+    std::ifstream quota(group / "cpu.cfs_quota_us");
+    std::ifstream period(group / "cpu.cfs_period_us");
+    heed(quota, period);
+  }
+  return least;
+}
+
 int available_threads() {
+  static const int quota = processor_quota();
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                             ? CPU_COUNT(&allowed)
+                             : static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(processors, 1, quota);
 }
 
 std::uint64_t free_memory(const Path& root) {
   const auto kibibytes = read_number(root / "proc/meminfo", "MemAvailable:");
-  const std::uint64_t system =
+  std::uint64_t least =
       kibibytes ? *kibibytes * 1024 : sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return std::min({system, room_in_groups(root, kVersion1), room_in_groups(root, kVersion2)});
+  for (const Path& group : groups(root, kVersion2)) {
+    least = std::min(least, room(group / "memory.max", group / "memory.current", "inactive_file"));
+  }
+  for (const Path& group : groups(root, kVersion1Memory)) {
+    least = std::min(least, room(group / "memory.limit_in_bytes", group / "memory.usage_in_bytes",
+                                 "total_inactive_file"));
+  }
+  return least;
 }
 
 }  // namespace qstride::kernels::cpu

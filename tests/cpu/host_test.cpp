@@ -10,12 +10,10 @@ namespace qstride::kernels::cpu {
 namespace {
 
 // A made-up /proc and /sys, with 4,096,000 bytes available.
-class FreeMemory : public testing::Test {
+class Host : public testing::Test {
  protected:
-  FreeMemory() {
-    write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\n");
-  }
-  ~FreeMemory() override { std::filesystem::remove_all(root_); }
+  Host() { write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\n"); }
+  ~Host() override { std::filesystem::remove_all(root_); }
 
   void write(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories((root_ / name).parent_path());
@@ -26,14 +24,14 @@ class FreeMemory : public testing::Test {
       testing::TempDir() + "qstride-host-" + std::to_string(getpid());
 };
 
-TEST_F(FreeMemory, IsWhatTheSystemHasWithoutALimit) {
+TEST_F(Host, FreeMemoryIsWhatTheSystemHasWithoutALimit) {
   EXPECT_EQ(free_memory(root_), 4096000);
   write("proc/self/cgroup", "0::/\n");
   write("sys/fs/cgroup/memory.max", "max\n");
   EXPECT_EQ(free_memory(root_), 4096000);
 }
 
-TEST_F(FreeMemory, IsTheTightestOfNestedGroupsWithTheirCacheCountedAsFree) {
+TEST_F(Host, FreeMemoryIsTheTightestOfNestedGroupsWithTheirCacheCountedAsFree) {
   write("proc/self/cgroup", "0::/outer/inner\n");
   write("sys/fs/cgroup/outer/inner/memory.max", "8000\n");
   write("sys/fs/cgroup/outer/inner/memory.current", "1000\n");
@@ -44,13 +42,26 @@ TEST_F(FreeMemory, IsTheTightestOfNestedGroupsWithTheirCacheCountedAsFree) {
   EXPECT_EQ(free_memory(root_), 3500);
 }
 
-TEST_F(FreeMemory, HeedsVersion1AndIsNeverNegative) {
+TEST_F(Host, FreeMemoryHeedsVersion1AndIsNeverNegative) {
   write("proc/self/cgroup", "5:cpu:/other\n4:memory:/job\n");
   write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000\n");
   write("sys/fs/cgroup/memory/job/memory.usage_in_bytes", "2000\n");
   EXPECT_EQ(free_memory(root_), 3000);
   write("sys/fs/cgroup/memory/job/memory.usage_in_bytes", "6000\n");
   EXPECT_EQ(free_memory(root_), 0);
+}
+
+TEST_F(Host, ProcessorQuotaIsTheTightestRoundedUp) {
+  write("proc/self/cgroup", "3:cpu,cpuacct:/old\n0::/job\n");
+  write("sys/fs/cgroup/cpu.max", "max 100000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_GT(processor_quota(root_), 10000);
+  write("sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(processor_quota(root_), 3);
+  write("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "20000\n");
+  write("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(processor_quota(root_), 1);
 }
 
 }  // namespace
