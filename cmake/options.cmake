@@ -31,8 +31,10 @@ add_compile_options(
 
 if(QSTRIDE_CUDA)
   # Machine code for Ampere and Hopper, and Hopper's PTX for the driver to compile on later cards.
+  # Warp-group MMAs need the target 90a, which CMake cannot name before 3.28.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "CUDA architectures")
+    set(CMAKE_CUDA_ARCHITECTURES "80-real;90-virtual")
+    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_90a,code=sm_90a>)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
   enable_language(CUDA)

@@ -40,6 +40,15 @@ __device__ __forceinline__ double probability(Amp a) {
   return fma(re, re, im * im);
 }
 
+// Two sums, so that consecutive multiply-adds do not wait for each other.
+template <int kCount>
+__device__ __forceinline__ void add_squares(float2& sums, const float2 (&values)[kCount]) {
+#pragma unroll
+  for (const float2 value : values) {
+    sums = {fmaf(value.x, value.x, sums.x), fmaf(value.y, value.y, sums.y)};
+  }
+}
+
 // Reads consecutive numbers with the widest loads that their count allows. They are aligned to
 // their total size, or to 16 bytes.
 template <class Amp, int kCount>

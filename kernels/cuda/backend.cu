@@ -17,7 +17,7 @@ class CudaBackend final : public Backend {
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
     const auto write = [&](std::byte* blob) { encoded.write_blob(coefficients, blob); };
-    const auto launch = [&](const std::byte* blob) {
+    const auto launch = [&](std::byte* blob) {
       const Launch where{queue_.stream(), memory_.get(), blob, pass.address_bits, shape_.rows};
       if (const auto* tiles = std::get_if<TileCode>(&encoded.code())) {
         launch_tiles(target_.geometry, *tiles, where);

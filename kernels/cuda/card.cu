@@ -50,21 +50,18 @@ class Context {
   }
 
   Target target(Precision precision) const {
-    Geometry geometry = geometry_for(precision, large_tiles_);
-    if (std::getenv("QS_W8") != nullptr) geometry.thread_bits = 8;
-    if (std::getenv("QS_SMALLTILE") != nullptr) geometry = geometry_for(precision, false);
-    return {geometry, precision == Precision::kSingle || double_tensor_cores_};
+    const bool single = precision == Precision::kSingle;
+    return {geometry_for(precision, large_tiles_), single || double_tensor_cores_,
+            single && warp_groups_ && std::getenv("QS_NOWG") == nullptr};
   }
 
   const Card card;
   Queue queue;
 
  private:
-  explicit Context(Card found) : card(std::move(found)) {
-    load_tile_kernels();
-    load_direct_kernels();
-  }
+  explicit Context(Card found) : card(std::move(found)) { load_direct_kernels(); }
 
+  const bool warp_groups_ = load_tile_kernels();
   const bool large_tiles_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) >
                             3 * geometry_for(Precision::kDouble, true).tile_bytes();
   const bool double_tensor_cores_ =

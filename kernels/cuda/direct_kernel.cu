@@ -1,5 +1,6 @@
 // The direct kernel: a pass of one narrow step needs no shared memory. Each thread reads a few
 // whole columns, updates them and writes them back; columns whose guards fail are not touched.
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -34,9 +35,10 @@ __global__ void __launch_bounds__(1 << kDirectThreadBits)
                   const __grid_constant__ DirectCode code) {
   constexpr int kSize = 1 << kWidth;
   constexpr int kColumns = 1 << (kDirectWidth - kWidth);
-  if (block_row() >= rows) return;
-  state += block_row() * code.row_amplitudes;
-  numbers += block_row() * code.row_bytes;
+  const std::size_t row = std::size_t{blockIdx.z} * gridDim.y + blockIdx.y;
+  if (row >= rows) return;
+  state += row * code.row_amplitudes;
+  numbers += row * code.row_bytes;
   const auto along = [&](int place) {
     return combine_first<kWidth>(code.directions.data(), place);
   };
@@ -70,9 +72,10 @@ __global__ void __launch_bounds__(1 << kDirectThreadBits)
     }
     const Amp* matrix = choose(code.matrix, kSize * kSize);
 #pragma unroll
-    for (int row = 0; row < kSize; ++row) {
-      state[firsts[c] ^ along(row)] =
-          code.has_matrix ? row_times_column(matrix + row * kSize, columns[c]) : columns[c][row];
+    for (int place = 0; place < kSize; ++place) {
+      state[firsts[c] ^ along(place)] = code.has_matrix
+                                            ? row_times_column(matrix + place * kSize, columns[c])
+                                            : columns[c][place];
     }
   }
 }
@@ -88,7 +91,10 @@ void load_direct_kernels() {
 }
 
 void launch_direct(Precision precision, const DirectCode& code, const Launch& launch) {
-  const dim3 grid = launch.grid(kDirectWidth + kDirectThreadBits);
+  // A grid has at most 65,535 blocks in y and in z, so rows are counted in both.
+  const auto across = static_cast<unsigned>(std::min<std::size_t>(launch.rows, 65535));
+  const dim3 grid(1U << (launch.address_bits - kDirectWidth - kDirectThreadBits), across,
+                  static_cast<unsigned>((launch.rows + across - 1) / across));
   with_amplitudes(precision, launch.state, [&]<class Amp>(Amp* state) {
     kKernels<Amp>[code.width]<<<grid, 1U << kDirectThreadBits, 0, launch.stream>>>(
         state, launch.blob, launch.rows, code);

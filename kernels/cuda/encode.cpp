@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "kernels/cuda/threads.h"
 #include "kernels/subspace.h"
@@ -31,18 +32,29 @@ Layout lay_out(const Pass& pass, Index origin, std::span<const Index> threads,
   return layout;
 }
 
-Layout lay_out_store(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass,
-                     Index origin) {
-  Vectors registers = unit_vectors(geometry.tile_bits);
-  Vectors threads;
-  while (threads.size() < geometry.thread_bits) {
-    threads.push_back(registers.take(geometry.vector_bits()));
+// `column_of` is linear.
+template <class ColumnOf>
+Walk make_walk(std::span<const Index> threads, std::span<const Index> accesses,
+               ColumnOf column_of) {
+  Walk walk;
+  std::ranges::transform(threads, walk.threads.begin(), column_of);
+  for (Index i = 0; i < bit(static_cast<int>(accesses.size())); ++i) {
+    walk.accesses[i] = column_of(combine(accesses, i));
   }
-  return lay_out(pass, origin, threads, registers, [&](Index position) {
-    const Index cell = pass.source.empty() ? position & low_bits(geometry.tile_bits)
-                                           : flips(pass.source, position);
-    return Word{.cell = static_cast<std::uint32_t>(combine(swizzle, cell))};
-  });
+  return walk;
+}
+
+NumberPlan::Form matrix_form(StepKind kind) {
+  switch (kind) {
+    case StepKind::kTensor:
+      return Form::kFragments;
+    case StepKind::kWarpGroup:
+      return Form::kCoreMatrices;
+    case StepKind::kWide:
+      return Form::kGrayCode;
+    default:
+      return Form::kRows;
+  }
 }
 
 StepCode encode_step(const Step& step, const Assignment& assignment, const Swizzle& swizzle,
@@ -52,10 +64,7 @@ StepCode encode_step(const Step& step, const Assignment& assignment, const Swizz
   code.width = step.width();
   code.has_matrix = step.has_matrix ? 1 : 0;
   if (step.has_matrix) {
-    const Form form = code.kind == StepKind::kTensor ? Form::kFragments
-                      : code.kind == StepKind::kWide ? Form::kGrayCode
-                                                     : Form::kRows;
-    code.matrix = numbers.add(step.matrix, form, assignment.places);
+    code.matrix = numbers.add(step.matrix, matrix_form(code.kind), assignment.places);
   }
   code.steady_tables = std::popcount(assignment.steady_tables);
   ShortList<Parity, kMaxTableSelectorsPerStep> table_selectors;
@@ -108,7 +117,7 @@ PassLimits limits(const Target& target) {
           .block_width = target.tensor_cores ? geometry.tensor_width() : 2,
           .pad_blocks = target.tensor_cores,
           .selectors = tune("QS_SEL", 4),
-          .tile_selectors = geometry.warp_bits(),
+          .tile_selectors = kWarpBits,
           .table_selectors = 4,
           .break_even_bits = geometry.single() ? 23 : 22};
 }
@@ -120,7 +129,9 @@ EncodedPass::EncodedPass(const Target& target, const Shape& shape, const Pass& p
   if (suits_direct_kernel(pass)) {
     code_ = encode_direct(pass, origin);
   } else {
-    code_ = encode_tiles(target, pass, origin);
+    TileCode code = encode_tiles(target, pass, origin);
+    code.tiles = shape.rows << code.number_bits;
+    code_ = code;
   }
   std::visit(
       [&](auto& code) {
@@ -130,28 +141,59 @@ EncodedPass::EncodedPass(const Target& target, const Shape& shape, const Pass& p
       code_);
 }
 
-TileCode EncodedPass::encode_tiles(const Target& target, const Pass& pass, Index origin) {
+TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin) {
   const Geometry& geometry = target.geometry;
   const Swizzle swizzle = choose_swizzle(geometry, pass);
-  // Halves have little range: only a pass that keeps the norm can be scaled to fit them.
-  const bool tensor_cores = target.tensor_cores && (pass.unitary || !geometry.single());
+  // Halves have little range: only a pass that keeps the norm is sure to stay within it.
+  if (geometry.single() && !pass.unitary) target.tensor_cores = false;
   TileCode code;
-  store_ = lay_out_store(geometry, swizzle, pass, origin);
+  code.first_warp_group = code.steps = pass.steps.size();
   steps_.reserve(pass.steps.size());
+  std::size_t last_warp_group = 0;
   for (const Step& step : pass.steps) {
-    const Assignment assignment = assign(geometry, swizzle, step, tensor_cores);
-    steps_.push_back(encode_step(step, assignment, swizzle, pass, origin, numbers_));
-    code.rescale |= geometry.single() && assignment.kind == StepKind::kTensor;
+    const std::size_t number = steps_.size();
+    StepCode& added = steps_.emplace_back(
+        encode_step(step, assign(target, swizzle, step), swizzle, pass, origin, numbers_));
+    if (geometry.single() &&
+        (added.kind == StepKind::kTensor || added.kind == StepKind::kWarpGroup)) {
+      added.scales = std::exchange(code.scaled, true) ? 0 : 1;
+    }
+    if (added.kind != StepKind::kWarpGroup) continue;
+    if (code.first_warp_group == code.steps) {
+      code.first_warp_group = number;
+    } else {
+      steps_[last_warp_group].to_next = number - last_warp_group;
+      added.buffer = 1 - steps_[last_warp_group].buffer;
+    }
+    last_warp_group = number;
   }
-  std::ranges::copy(pass.tile, code.addresses.begin());
-  std::ranges::copy(swizzle, code.swizzle.begin());
-  code.outer_mask = pass.outer_mask();
-  code.live_end = pass.live_bits == 0 ? 0 : bit(pass.live_bits);
-  code.steps = steps_.size();
+
+  const Assignment store = assign_store(geometry, swizzle, pass);
+  header_.store = lay_out(pass, origin, store.threads, store.registers, [&](Index position) {
+    return Word{.cell = static_cast<std::uint32_t>(combine(swizzle, source_of(pass, position)))};
+  });
+  code.whole_pieces = keeps_pieces(geometry, pass);
+
+  const int piece_bits = geometry.piece_bits();
+  code.unit_bits = std::max(0, pass.address_bits - piece_bits - 32);
+  const auto units = [&](Index address) {
+    return static_cast<std::uint32_t>(address >> (piece_bits + code.unit_bits));
+  };
+  const auto unit_of = [&](Index cell) { return units(combine(pass.tile, cell)); };
+  const Vectors cells = unit_vectors(geometry.tile_bits);
+  const auto threads = std::span(cells).subspan(piece_bits, kThreadBits);
+  const auto accesses = std::span(cells).subspan(piece_bits + kThreadBits);
+  code.load = make_walk(threads, accesses, unit_of);
+  code.load_bytes = make_walk(threads, accesses, [&](Index cell) {
+    return static_cast<std::uint32_t>(combine(swizzle, cell));
+  });
+  code.store = make_walk(store.threads, std::span(store.registers).subspan(piece_bits), unit_of);
+  code.outer_mask = units(pass.outer_mask());
+  code.last_live = units(low_bits(pass.live_bits));
+  code.fresh = pass.live_bits == 0;
   code.holds_origin = origin == 0;
-  code.prefetch_distance = tune("QS_PD", 396);
-  code.prefetch_mode = tune("QS_PM", 0);
-  code.prefetch_step = tune("QS_PS", 2);
+  code.number_bits = pass.address_bits - geometry.tile_bits;
+  code.hint = tune("QS_HINT", 0);
   return code;
 }
 
@@ -190,7 +232,7 @@ DirectCode EncodedPass::encode_direct(const Pass& pass, Index origin) {
 }
 
 std::size_t EncodedPass::structure_bytes() const {
-  return std::holds_alternative<TileCode>(code_) ? sizeof store_ + steps_.size() * sizeof(StepCode)
+  return std::holds_alternative<TileCode>(code_) ? sizeof header_ + steps_.size() * sizeof(StepCode)
                                                  : 0;
 }
 
@@ -200,8 +242,8 @@ std::size_t EncodedPass::blob_bytes() const {
 
 void EncodedPass::write_blob(const Coefficients& coefficients, std::byte* blob) const {
   if (structure_bytes() != 0) {
-    std::memcpy(blob, &store_, sizeof store_);
-    std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof store_);
+    std::memcpy(blob, &header_, sizeof header_);
+    std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof header_);
   }
   for (std::size_t row = 0; row < rows_; ++row) {
     numbers_.write(coefficients.values.data() + row * coefficients.row_stride,

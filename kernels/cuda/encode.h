@@ -11,12 +11,6 @@
 
 namespace qstride::kernels::cuda {
 
-// How a card runs passes.
-struct Target {
-  Geometry geometry;
-  bool tensor_cores = false;
-};
-
 PassLimits limits(const Target& target);
 
 // The structure of a pass, ready for any coefficients.
@@ -32,13 +26,13 @@ class EncodedPass {
   void write_blob(const Coefficients& coefficients, std::byte* blob) const;
 
  private:
-  TileCode encode_tiles(const Target& target, const Pass& pass, Index origin);
+  TileCode encode_tiles(Target target, const Pass& pass, Index origin);
   DirectCode encode_direct(const Pass& pass, Index origin);
   std::size_t structure_bytes() const;
 
   std::size_t rows_;  // Of numbers.
   NumberPlan numbers_;
-  Layout store_;
+  TileHeader header_;
   std::vector<StepCode> steps_;
   std::variant<TileCode, DirectCode> code_;
 };

@@ -59,7 +59,7 @@ __device__ __forceinline__ void wide_step(const Tile& tile, const StepCode& step
   const int width = static_cast<int>(__ldg(&step.width));
   const Word* along = step.layout.registers.data();
   const Word first = tile.template first_word<true>(step.layout);
-  const unsigned first_row = threadIdx.x << width >> (Tile::kWarpBits + kLaneBits) & ~(kRows - 1U);
+  const unsigned first_row = threadIdx.x << width >> kThreadBits & ~(kRows - 1U);
   const auto* matrix = reinterpret_cast<const Amp*>(tile.numbers + __ldg(&step.matrix));
   const auto sum_of = [](const Word* words, unsigned selection) {
     Word sum;

@@ -17,8 +17,7 @@ __global__ void gather_kernel(const Amp* state, Index live_end, Index origin,
                               const __grid_constant__ Masks columns, std::size_t count, Amp* out) {
   const std::size_t i = thread_number();
   if (i >= count) return;
-  Index address = origin;
-  for (int b = 0; i >> b != 0; ++b) address ^= (i >> b & 1) != 0 ? columns.items[b] : 0;
+  const Index address = origin ^ columns.combine(i);
   out[i] = address < live_end ? state[address] : Amp{};
 }
 

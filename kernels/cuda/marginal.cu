@@ -23,17 +23,24 @@ __global__ void partial_sums(const Amp* state, Index origin, const __grid_consta
   const bool active = thread < bit(threads.count);
   double sum = 0;
   if (active) {
-    Index address = origin ^ combine(threads.view(), thread);
-#pragma unroll 8
-    for (Index visited = 1; visited <= bit(loop.count); ++visited) {
-      sum += probability(state[address]);
-      address ^= loop.items[__ffsll(static_cast<long long>(visited)) - 1];
+    constexpr int kAtOnceBits = 3;
+    Index address = origin ^ threads.combine(thread);
+    for (Index round = 1; (round - 1) << kAtOnceBits < bit(loop.count); ++round) {
+      Amp values[1 << kAtOnceBits];
+#pragma unroll
+      for (unsigned i = 0; i < 1 << kAtOnceBits; ++i) {
+        const Index offset = combine_first<kAtOnceBits>(loop.items, i);
+        values[i] = i < bit(loop.count) ? state[address ^ offset] : Amp{};
+      }
+#pragma unroll
+      for (const Amp value : values) sum += probability(value);
+      address ^= loop.items[kAtOnceBits + __ffsll(static_cast<long long>(round)) - 1];
     }
   }
   for (unsigned distance = 1; distance < kLanes; distance *= 2) {
     if ((summed_lanes & distance) != 0) sum += __shfl_xor_sync(~0U, sum, distance);
   }
-  if (active && (thread & summed_lanes) == 0) partials[combine(slots.view(), thread)] = sum;
+  if (active && (thread & summed_lanes) == 0) partials[slots.combine(thread)] = sum;
 }
 
 // A warp adds the 2^parts_bits partial sums of one outcome.

@@ -64,6 +64,21 @@ void write_fragments(const Complex* matrix, const PlaceTable& place, std::comple
   }
 }
 
+// Reorders those words to [half][i / 2][j][i % 2][lane]: eight lanes' rows of 16 bytes make one of
+// the 8 x 8 core matrices of the PTX manual.
+void to_core_matrices(std::uint32_t* words) {
+  std::array<std::uint32_t, kHalfMatrixBytes / sizeof(std::uint32_t)> fragments;
+  std::copy_n(words, fragments.size(), fragments.begin());
+  for (std::size_t block = 0; block < 8; ++block) {
+    std::uint32_t* out = words + block / 4 * 512 + block % 4 * 64;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      for (std::size_t i = 0; i < 4; ++i) {
+        out[i / 2 * 256 + i % 2 * kLanes + lane] = fragments[(block * kLanes + lane) * 4 + i];
+      }
+    }
+  }
+}
+
 // Pairs [j][i][lane].
 void write_fragments(const Complex* matrix, const PlaceTable& place, Complex* out) {
   constexpr int kSize = 8;
@@ -79,7 +94,7 @@ void write_fragments(const Complex* matrix, const PlaceTable& place, Complex* ou
 
 // Of one array, in amplitudes.
 std::size_t length(Form form, int width) {
-  return bit(form == Form::kTable ? width : 2 * width + (form == Form::kFragments ? 1 : 0));
+  return bit(form == Form::kTable ? width : 2 * width + (form >= Form::kFragments ? 1 : 0));
 }
 
 }  // namespace
@@ -111,6 +126,9 @@ void NumberPlan::write_items(const Complex* row, std::byte* out) const {
         std::copy_n(from, size * size, to);
       } else if (item.form == Form::kFragments) {
         write_fragments(from, place, to);
+      } else if (item.form == Form::kCoreMatrices) {
+        write_fragments(from, place, to);
+        to_core_matrices(reinterpret_cast<std::uint32_t*>(to));
       } else {
         for (std::size_t r = 0; r < size; ++r) {
           for (std::size_t c = 0; c < size; ++c) {

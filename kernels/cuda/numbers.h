@@ -15,9 +15,10 @@ class NumberPlan {
  public:
   enum class Form {
     kTable,
-    kRows,       // A matrix, row by row.
-    kGrayCode,   // Column by column, as StepKind::kWide reads it.
-    kFragments,  // As the lanes of a warp hold the B operand of an MMA.
+    kRows,          // A matrix, row by row.
+    kGrayCode,      // Column by column, as StepKind::kWide reads it.
+    kFragments,     // As the lanes of a warp hold the B operand of an MMA.
+    kCoreMatrices,  // As a warp group reads it from shared memory.
   };
 
   explicit NumberPlan(Precision precision) : precision_(precision) {}

@@ -20,32 +20,51 @@ inline constexpr int kDirectThreadBits = 8;
 // A thread computes 2^kWideRowBits rows of a wide step at a time.
 inline constexpr int kWideRowBits = 3;
 
+// Of a block of the tile kernel: four warps, which Hopper calls a warp group.
+inline constexpr int kThreadBits = 7;
+inline constexpr int kWarpBits = kThreadBits - kLaneBits;
+
+// Global and shared memory exchange pieces of 16 bytes, eight of which fill the 32 banks.
+inline constexpr int kPieceBytes = 16;
+inline constexpr int kBankPieceBits = 3;
+
+// One matrix of a step in single precision, as tensor cores read it.
+inline constexpr int kHalfMatrixBytes = 4096;
+
+// Brings amplitudes up to 1 into the range of a half, leaving the most room below.
+inline constexpr float kHalfScale = 0x1p15F;
+
 // The shape of one build of the tile kernel.
 struct Geometry {
   Precision precision = Precision::kDouble;
   int tile_bits = 0;
-  int thread_bits = 0;
 
   constexpr bool single() const { return precision == Precision::kSingle; }
-  constexpr int register_bits() const { return tile_bits - thread_bits; }
-  constexpr int warp_bits() const { return thread_bits - kLaneBits; }
+  constexpr int register_bits() const { return tile_bits - kThreadBits; }
   constexpr int tile_bytes() const {
     return static_cast<int>(amplitude_bytes(precision)) << tile_bits;
   }
   // The width of a step on tensor cores.
   constexpr int tensor_width() const { return single() ? 4 : 3; }
-  // So many amplitudes make one 16-byte access to global memory, as a power of two,
-  constexpr int vector_bits() const { return single() ? 1 : 0; }
-  // and so many fill the 32 banks of shared memory.
-  constexpr int bank_bits() const { return single() ? 4 : 3; }
+  // So many amplitudes make one piece, as a power of two,
+  constexpr int piece_bits() const { return single() ? 1 : 0; }
+  // and so many fill the banks.
+  constexpr int bank_bits() const { return piece_bits() + kBankPieceBits; }
 
   bool operator==(const Geometry&) const = default;
 };
 
 // 64 KiB tiles where three fit a multiprocessor, else 32 KiB.
 constexpr Geometry geometry_for(Precision precision, bool large) {
-  return {precision, (precision == Precision::kSingle ? 12 : 11) + (large ? 1 : 0), 7};
+  return {precision, (precision == Precision::kSingle ? 12 : 11) + (large ? 1 : 0)};
 }
+
+// How a card runs passes.
+struct Target {
+  Geometry geometry;
+  bool tensor_cores = false;
+  bool warp_groups = false;  // Whether tensor-core steps may be StepKind::kWarpGroup.
+};
 
 // All that a step must know of one amplitude. Each field is affine over GF(2) in the position, so
 // the word of a sum of positions is the XOR of their words.
@@ -84,6 +103,9 @@ enum class StepKind : std::uint32_t {
   // column. registers[0] leads from columns 0-7 to 8-15, the next width - 2 run along the column,
   // and the rest lead to further columns. A place is (lane & 3, register), in that order of weight.
   kTensor,
+  // The same, where the whole tile has one matrix and all tables are steady: the four warps
+  // multiply together, with the matrix in shared memory. Single precision on Hopper only.
+  kWarpGroup,
   // Threads share columns: the top width - kWideRowBits thread bits pick rows, and add nothing to
   // the word. `registers` holds the directions, then steps between columns. The matrix is stored
   // column by column, in Gray code order.
@@ -100,25 +122,50 @@ struct StepCode {
   std::uint32_t steady_tables = 0;
   std::uint32_t table_count = 0;
   std::array<TableCode, kMaxTables> tables{};
-  std::array<std::uint32_t, 10> padding{};
+  // The first step that splits floats into halves multiplies the tile by kHalfScale.
+  std::uint32_t scales = 0;
+  // Of a warp-group step: the buffer of its matrix, 0 or 1, and how many steps on the next is.
+  std::uint32_t buffer = 0;
+  std::uint32_t to_next = 0;
+  std::array<std::uint32_t, 7> padding{};
 };
 static_assert(sizeof(Layout) % 128 == 0 && sizeof(StepCode) % 128 == 0,
               "the numbers that follow them start on a cache line");
 
-// The tile kernel's arguments. Its blob holds the store's Layout, the StepCodes, then the numbers.
+// Hands the pieces of a tile to threads: each bit of a thread's number adds a column, and each of
+// its accesses an offset.
+struct Walk {
+  std::array<std::uint32_t, kThreadBits> threads{};
+  std::array<std::uint32_t, 32> accesses{};
+};
+
+// The start of the tile kernel's blob; the StepCodes and then the numbers follow.
+struct TileHeader {
+  std::uint32_t tiles_claimed = 0;  // The blocks count here.
+  std::array<std::uint32_t, 31> padding{};
+  Layout store;  // A thread's registers are those of a piece, then its accesses.
+};
+
+// The tile kernel's arguments. So that they fit 32 bits, addresses count *units* of
+// 2^unit_bits pieces; the lowest thread bits pick the piece within a unit.
 struct TileCode {
-  std::array<Index, 14> addresses{};        // Of each cell bit.
-  std::array<std::uint32_t, 14> swizzle{};  // The byte in shared memory of each cell bit.
-  Index outer_mask = 0;
-  Index live_end = 0;  // Zero for a state that has not been written yet.
-  Index row_amplitudes = 0;
-  std::uint32_t row_bytes = 0;  // Between the numbers of two rows.
-  std::uint32_t steps = 0;
+  Walk load;        // Addresses,
+  Walk load_bytes;  // and where they go in shared memory.
+  Walk store;
+  std::uint32_t unit_bits = 0;
+  std::uint32_t outer_mask = 0;
+  std::uint32_t last_live = 0;
+  bool fresh = false;         // Whether nothing is live.
   bool holds_origin = false;  // Whether address 0 is the first of the whole state.
-  bool rescale = false;       // Whether a step splits floats into halves.
-  int prefetch_distance = 0;
-  int prefetch_mode = 0;
-  int prefetch_step = 0;
+  bool whole_pieces = false;  // Whether the store finds each piece in one place.
+  bool scaled = false;        // Whether a step scales.
+  std::uint32_t steps = 0;
+  std::uint32_t first_warp_group = 0;  // The first step of that kind, or `steps`.
+  std::uint32_t number_bits = 0;       // Of a tile within its row.
+  std::uint32_t tiles = 0;             // Of all rows.
+  std::uint32_t row_bytes = 0;         // Between the numbers of two rows.
+  Index row_amplitudes = 0;
+  int hint = 0;
 };
 
 // The direct kernel's arguments: one step, with directions and parities over addresses. Its blob

@@ -27,7 +27,7 @@ Queue::Slot& Queue::slot_for(std::size_t bytes) {
 }
 
 bool Queue::try_submit(std::size_t bytes, const std::function<void(std::byte*)>& write,
-                       const std::function<void(const std::byte*)>& launch) {
+                       const std::function<void(std::byte*)>& launch) {
   Slot& slot = slot_for(bytes);
   if (bytes > std::max(kBatchBytes, oversize_bytes_) || !has_happened(slot.free)) return false;
   next_ = (next_ + 1) % kSlots;

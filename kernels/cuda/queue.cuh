@@ -26,7 +26,7 @@ class Queue {
   // Has `write` fill a blob, sends it ahead on a second stream, and has `launch` start the kernel
   // that reads it. Returns false, having done nothing, while too many passes are in flight.
   bool try_submit(std::size_t bytes, const std::function<void(std::byte*)>& write,
-                  const std::function<void(const std::byte*)>& launch);
+                  const std::function<void(std::byte*)>& launch);
 
   // Fills `out` a batch at a time, copying one while the card makes the next. `produce` starts the
   // work that writes `count` items, from item `first` on, to device memory.

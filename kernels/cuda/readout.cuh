@@ -27,7 +27,12 @@ struct Masks {
     for (int i = 0; i < count; ++i) items[i] = masks[i];
   }
 
-  __device__ std::span<const Index> view() const { return {items, static_cast<size_t>(count)}; }
+  // As in bits.h, whose bit scan exists only on the host.
+  __device__ Index combine(Index selection) const {
+    Index result = 0;
+    for (int b = 0; selection >> b != 0; ++b) result ^= (selection >> b & 1) != 0 ? items[b] : 0;
+    return result;
+  }
 
   Index items[64] = {};
   int count;

@@ -1,124 +1,94 @@
-// A step on tensor cores. Sixteen columns form the rows of the A operand, as reals, and the
-// step's matrix is the B operand; a thread's results land where its inputs were.
+// A step on tensor cores: phases in registers, then the matrix.
 #pragma once
-
-#include <cuda_fp16.h>
 
 #include <cstdint>
 
+#include "kernels/cuda/mma.cuh"
 #include "kernels/cuda/tile.cuh"
 
 namespace qstride::kernels::cuda {
 
-// group[2 * j + h] is the amplitude at place (lane & 3, j) of column lane / 4 + 8 * h.
-//
-// A float is the sum of a high and a low half, and so is each matrix entry. Three of the four
-// products carry all that a float can hold. The small ones go first, since the MMA truncates.
-__device__ __forceinline__ void multiply(float2 (&group)[8], const uint4 (&matrix)[8]) {
-  std::uint32_t halves[2][8];
-#pragma unroll
-  for (int i = 0; i < 8; ++i) {
-    const __half2 high = __float22half2_rn(group[i]);
-    const float2 rounded = __half22float2(high);
-    const __half2 low = __floats2half2_rn(group[i].x - rounded.x, group[i].y - rounded.y);
-    halves[0][i] = *reinterpret_cast<const std::uint32_t*>(&high);
-    halves[1][i] = *reinterpret_cast<const std::uint32_t*>(&low);
-    group[i] = {0, 0};
-  }
-  const auto add = [&](int amplitude_half, int matrix_half) {
-#pragma unroll
-    for (int k = 0; k < 2; ++k) {
-#pragma unroll
-      for (int j = 0; j < 4; ++j) {
-        const std::uint32_t* a = halves[amplitude_half] + 4 * k;
-        const uint4& b = matrix[4 * matrix_half + j];
-        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+f"(group[2 * j].x), "+f"(group[2 * j].y), "+f"(group[2 * j + 1].x),
-              "+f"(group[2 * j + 1].y)
-            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(k == 0 ? b.x : b.z),
-              "r"(k == 0 ? b.y : b.w));
-      }
-    }
-  };
-  add(0, 1);
-  add(1, 0);
-  add(0, 0);
-}
-
-__device__ __forceinline__ void multiply([[maybe_unused]] double2 (&group)[4],
-                                         [[maybe_unused]] const double2 (&matrix)[4]) {
-#if __CUDA_ARCH__ >= 900
-  const double2 in[4] = {group[0], group[1], group[2], group[3]};
-#pragma unroll
-  for (int j = 0; j < 2; ++j) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3},"
-        " {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %16, %16, %16};"
-        : "=d"(group[2 * j].x), "=d"(group[2 * j].y), "=d"(group[2 * j + 1].x),
-          "=d"(group[2 * j + 1].y)
-        : "d"(in[0].x), "d"(in[1].x), "d"(in[0].y), "d"(in[1].y), "d"(in[2].x), "d"(in[3].x),
-          "d"(in[2].y), "d"(in[3].y), "d"(matrix[2 * j].x), "d"(matrix[2 * j].y),
-          "d"(matrix[2 * j + 1].x), "d"(matrix[2 * j + 1].y), "d"(0.0));
-  }
-#else
-  __trap();  // The instruction is Hopper's; older cards are given no such step.
-#endif
+// The matrix of a warp-group step for this tile.
+template <class Tile>
+__device__ __forceinline__ const std::byte* staged_matrix(const Tile& tile, const StepCode& step) {
+  return tile.numbers + __ldg(&step.matrix) +
+         tile.template first_word<false>(step.layout).matrix() * kHalfMatrixBytes;
 }
 
 template <class Tile>
+__device__ __forceinline__ void start_staging(const std::byte* matrix, std::uint32_t buffer) {
+#pragma unroll
+  for (int first = 0; first < kHalfMatrixBytes; first += kPieceBytes << kThreadBits) {
+    const std::uint32_t byte = first + threadIdx.x * kPieceBytes;
+    start_copy(Tile::kBytes + buffer * kHalfMatrixBytes + byte, matrix + byte);
+  }
+}
+
+// Both kinds wait for the previous step, after the set-up that needs no amplitude.
+template <class Tile>
 class TensorStep {
  public:
-  __device__ __forceinline__ TensorStep(const Tile& tile, const StepCode& step)
-      : tile_(tile), step_(step) {
-    const Word first = tile.template first_word<false>(step.layout);
-    byte_ = first.byte();
-    tables_ = first.tables;
-    const auto* fragments = reinterpret_cast<const Fragment*>(tile.numbers + __ldg(&step.matrix));
+  // A step that scales sets `norm` to this thread's share of the squared norm, before scaling.
+  __device__ __forceinline__ TensorStep(const Tile& tile, const StepCode& step, float& norm)
+      : tile_(tile),
+        step_(step),
+        norm_(norm),
+        first_(tile.template first_word<false>(step.layout)),
+        cells_(step.layout, first_),
+        tables_(__ldg(&step.table_count)),
+        scales_(Tile::kSingle && __ldg(&step.scales) != 0) {}
+
+  __device__ __forceinline__ void run_by_warps() const {
+    Fragment matrix[kGroup];
+    const auto* fragments = reinterpret_cast<const Fragment*>(tile_.numbers + __ldg(&step_.matrix));
 #pragma unroll
     for (int i = 0; i < kGroup; ++i) {
-      matrix_[i] = __ldg(fragments + (first.matrix() * kGroup + i) * kLanes + Tile::lane());
+      matrix[i] = __ldg(fragments + (first_.matrix() * kGroup + i) * kLanes + lane());
     }
+    const auto sweep = [&](auto prepare) {
+      __syncthreads();
+      Group groups[2];
+      read(groups[0], 0);
 #pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) bytes_[b] = __ldg(&step.layout.registers[b].cell);
+      for (int g = 0; g < kGroups; ++g) {
+        // The compiler cannot tell that groups are disjoint, so it is told to read ahead.
+        if (g + 1 < kGroups) read(groups[1 - g % 2], g + 1);
+        prepare(groups[g % 2], g);
+        multiply(groups[g % 2], matrix);
+        write(groups[g % 2], g);
+      }
+    };
+    if (const std::uint32_t steady = __ldg(&step_.steady_tables); steady < tables_) {
+      with_changing_phases(steady, sweep);
+    } else {
+      with_steady_phases(sweep);
+    }
   }
 
-  // Waits for the previous step, after the set-up that needs no amplitude.
-  __device__ __forceinline__ void run() {
-    const std::uint32_t count = __ldg(&step_.table_count);
-    if (count == 0) {
-      sweep([](Amp(&)[kGroup], int) {});
-      return;
-    }
-    const std::uint32_t steady = __ldg(&step_.steady_tables);
-    Amp phases[kPlaces];
+  __device__ __forceinline__ void run_by_warp_group() const {
+    const std::uint32_t buffer = __ldg(&step_.buffer);
+    const std::uint32_t to_next = __ldg(&step_.to_next);
+    const std::byte* next_matrix = staged_matrix(tile_, (&step_)[to_next]);
+    with_steady_phases([&](auto prepare) {
+      wait_for_copies();
+      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+      __syncthreads();
+      if (to_next != 0) start_staging<Tile>(next_matrix, 1 - buffer);
+      WarpGroupProduct<Tile> products[2];
+      Group group;
+      read(group, 0);
 #pragma unroll
-    for (Amp& phase : phases) phase = {1, 0};
-    multiply_by_tables(phases, 0, steady, tables_);
-    if (steady == count) {
-      sweep([&](Amp(&group)[kGroup], int) {
-#pragma unroll
-        for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], phases[i / 2]);
-      });
-      return;
-    }
-    std::uint32_t changes[Tile::kRegisterBits];
-#pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) {
-      changes[b] = __ldg(&step_.layout.registers[b].tables);
-    }
-    sweep([&](Amp(&group)[kGroup], int first) {
-#pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        Amp own[kPlaces];
-#pragma unroll
-        for (int j = 0; j < kPlaces; ++j) own[j] = phases[j];
-        const std::uint32_t tables =
-            tables_ ^ combine_first<Tile::kRegisterBits>(changes, first + h);
-        multiply_by_table(own, steady, tables);
-        multiply_by_tables(own, steady + 1, count, tables);
-#pragma unroll
-        for (int j = 0; j < kPlaces; ++j) group[2 * j + h] = times(group[2 * j + h], own[j]);
+      for (int g = 0; g < kGroups; ++g) {
+        prepare(group, g);
+        products[g % 2].halves.split(group);
+        if (g + 1 < kGroups) read(group, g + 1);
+        products[g % 2].start(shared_address(Tile::kBytes + buffer * kHalfMatrixBytes));
+        if (g == 0) continue;
+        products[1 - g % 2].template finish<1>();
+        write(products[1 - g % 2].sums, g - 1);
       }
+      products[1].template finish<0>();
+      write(products[1].sums, kGroups - 1);
     });
   }
 
@@ -127,56 +97,95 @@ class TensorStep {
   using Fragment = std::conditional_t<Tile::kSingle, uint4, double2>;
   static constexpr int kPlaces = 1 << (Tile::kTensorWidth - 2);
   static constexpr int kGroup = 2 * kPlaces;
-  static constexpr int kAmplitudes = 1 << Tile::kRegisterBits;
+  static constexpr int kGroups = (1 << Tile::kRegisterBits) / kGroup;
+  using Group = Amp[kGroup];
 
-  __device__ __forceinline__ void multiply_by_table(Amp (&phases)[kPlaces], std::uint32_t table,
-                                                    std::uint32_t tables) const {
-    const Amp* array = tile_.template array<Tile::kTensorWidth>(step_.tables[table], tables);
-    multiply_by_array(phases, array + Tile::lane() % 4 * kPlaces);
+  struct Phases {
+    Amp of_place[kPlaces];
+  };
+
+  __device__ __forceinline__ void read(Group& group, int number) const {
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i) group[i] = cells_[number * kGroup + i];
   }
 
-  __device__ __forceinline__ void multiply_by_tables(Amp (&phases)[kPlaces], std::uint32_t begin,
-                                                     std::uint32_t end,
-                                                     std::uint32_t tables) const {
+  __device__ __forceinline__ void write(const Group& group, int number) const {
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i) cells_[number * kGroup + i] = group[i];
+  }
+
+  __device__ __forceinline__ void multiply_by_table(Phases& phases, std::uint32_t table,
+                                                    std::uint32_t arrays) const {
+    const Amp* array = tile_.template array<Tile::kTensorWidth>(step_.tables[table], arrays);
+    multiply_by_array(phases.of_place, array + lane() % 4 * kPlaces);
+  }
+
+  // The product of the first `count` tables, and of the scale.
+  __device__ __forceinline__ Phases steady_phases(std::uint32_t count) const {
+    Phases phases;
+#pragma unroll
+    for (Amp& phase : phases.of_place) phase = {scales_ ? kHalfScale : 1, 0};
 #pragma unroll 1
-    for (std::uint32_t table = begin; table < end; ++table) {
-      multiply_by_table(phases, table, tables);
+    for (std::uint32_t table = 0; table < count; ++table) {
+      multiply_by_table(phases, table, first_.tables);
     }
+    return phases;
   }
 
-  __device__ __forceinline__ Amp& amplitude(int number) const {
-    return Tile::cell(byte_ ^ combine_first<Tile::kRegisterBits>(bytes_, number));
+  // Sweeps with `turn` applied to each group, and measures the norm on the way.
+  template <class Sweep, class Turn>
+  __device__ __forceinline__ void sweep_and_measure(Sweep sweep, Turn turn) const {
+    float2 norm{};
+    sweep([&](Group& group, int number) {
+      if constexpr (Tile::kSingle) add_squares(norm, group);
+      turn(group, number);
+    });
+    if (scales_) norm_ = norm.x + norm.y;
   }
 
-  // The compiler cannot tell that groups are disjoint, so the next is read before this is written.
-  template <class Prepare>
-  __device__ __forceinline__ void sweep(Prepare prepare) const {
-    __syncthreads();
-    Amp groups[2][kGroup];
+  template <class Sweep>
+  __device__ __forceinline__ void with_steady_phases(Sweep sweep) const {
+    if (tables_ == 0 && !scales_) return sweep([](Group&, int) {});
+    const Phases phases = steady_phases(tables_);
+    sweep_and_measure(sweep, [&](Group& group, int) {
 #pragma unroll
-    for (int i = 0; i < kGroup; ++i) groups[0][i] = amplitude(i);
+      for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], phases.of_place[i / 2]);
+    });
+  }
+
+  template <class Sweep>
+  __device__ __forceinline__ void with_changing_phases(std::uint32_t steady, Sweep sweep) const {
+    const Phases phases = steady_phases(steady);
+    std::uint32_t changes[Tile::kRegisterBits];
 #pragma unroll
-    for (int first = 0; first < kAmplitudes; first += kGroup) {
-      Amp(&group)[kGroup] = groups[first / kGroup % 2];
-      if (first + kGroup < kAmplitudes) {
+    for (int b = 0; b < Tile::kRegisterBits; ++b) {
+      changes[b] = __ldg(&step_.layout.registers[b].tables);
+    }
+    sweep_and_measure(sweep, [&](Group& group, int number) {
 #pragma unroll
-        for (int i = 0; i < kGroup; ++i) {
-          groups[1 - first / kGroup % 2][i] = amplitude(first + kGroup + i);
+      for (int h = 0; h < 2; ++h) {
+        Phases own = phases;
+        const std::uint32_t arrays =
+            first_.tables ^ combine_first<Tile::kRegisterBits>(changes, number * kGroup + h);
+        multiply_by_table(own, steady, arrays);
+#pragma unroll 1
+        for (std::uint32_t table = steady + 1; table < tables_; ++table) {
+          multiply_by_table(own, table, arrays);
         }
-      }
-      prepare(group, first);
-      multiply(group, matrix_);
 #pragma unroll
-      for (int i = 0; i < kGroup; ++i) amplitude(first + i) = group[i];
-    }
+        for (int j = 0; j < kPlaces; ++j)
+          group[2 * j + h] = times(group[2 * j + h], own.of_place[j]);
+      }
+    });
   }
 
   const Tile& tile_;
   const StepCode& step_;
-  std::uint32_t byte_;
-  std::uint32_t tables_;
-  std::uint32_t bytes_[Tile::kRegisterBits];
-  Fragment matrix_[kGroup];
+  float& norm_;
+  const Word first_;
+  const OwnCells<Tile> cells_;
+  const std::uint32_t tables_;
+  const bool scales_;
 };
 
 }  // namespace qstride::kernels::cuda

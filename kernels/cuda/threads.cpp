@@ -27,11 +27,15 @@ class Banks {
   Subspace reached_;
 };
 
-// Two of a step's directions that can be the first lane bits.
+// Two of a step's directions that can be the first lane bits. One that changes the place within a
+// piece is preferred, since no swizzle gives that bank bit to any other.
 std::optional<std::pair<int, int>> spread_pair(const Geometry& geometry, const Swizzle& swizzle,
                                                const Step& step) {
-  for (int b = 1; b < step.width(); ++b) {
-    for (int a = 0; a < b; ++a) {
+  const auto* within_piece = std::ranges::find_if(
+      step.directions, [&](Index d) { return (d & low_bits(geometry.piece_bits())) != 0; });
+  for (int a = 0; a < step.width(); ++a) {
+    if (within_piece != step.directions.end() && within_piece != &step.directions[a]) continue;
+    for (int b = 0; b < step.width(); ++b) {
       Banks banks(geometry, swizzle);
       if (banks.add(step.directions[a]) && banks.add(step.directions[b])) return {{a, b}};
     }
@@ -42,8 +46,8 @@ std::optional<std::pair<int, int>> spread_pair(const Geometry& geometry, const S
 int count_conflicts(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass) {
   int conflicts = 0;
   Banks store(geometry, swizzle);
-  for (int lane = 0; lane < geometry.bank_bits() && !pass.source.empty(); ++lane) {
-    if (!store.add(flips(pass.source, bit(geometry.vector_bits() + lane)))) ++conflicts;
+  for (int lane = 0; lane < kBankPieceBits; ++lane) {
+    if (!store.add(source_of(pass, bit(geometry.piece_bits() + lane)))) ++conflicts;
   }
   for (const Step& step : pass.steps) {
     if (step.width() == geometry.tensor_width() && !spread_pair(geometry, swizzle, step)) {
@@ -80,14 +84,14 @@ void split(Vectors& directions, const Choice& choice, Vectors& others) {
   }
 }
 
-std::optional<Assignment> assign_tensor(const Geometry& geometry, const Swizzle& swizzle,
+std::optional<Assignment> assign_tensor(const Target& target, const Swizzle& swizzle,
                                         const Step& step, Vectors between_columns) {
+  const Geometry& geometry = target.geometry;
   Vectors warps;
   split(between_columns, step.matrix, warps);
-  if (warps.size() > geometry.warp_bits()) return std::nullopt;
+  if (warps.size() > kWarpBits) return std::nullopt;
 
   Assignment result;
-  result.kind = StepKind::kTensor;
   const int loops = geometry.register_bits() - (step.width() - 2);
   Vectors pool;
   for (std::size_t table = 0; table < step.tables.size(); ++table) {
@@ -99,6 +103,9 @@ std::optional<Assignment> assign_tensor(const Geometry& geometry, const Swizzle&
     pool.append(removed);
     result.steady_tables |= 1U << table;
   }
+  const bool uniform =
+      warps.empty() && result.steady_tables == low_bits(static_cast<int>(step.tables.size()));
+  result.kind = target.warp_groups && uniform ? StepKind::kWarpGroup : StepKind::kTensor;
   while (between_columns.size() > loops) pool.push_back(between_columns.take(0));
 
   const auto [a, b] = spread_pair(geometry, swizzle, step).value_or(std::pair{0, 1});
@@ -127,16 +134,12 @@ Swizzle choose_swizzle(const Geometry& geometry, const Pass& pass) {
   Swizzle best;
   int fewest = std::numeric_limits<int>::max();
   for (int attempt = 1; attempt <= kAttempts && fewest > 0; ++attempt) {
-    // The load's first lane bits get a bank bit each; the other cell bits get a row bit each and
-    // arbitrary bank bits.
+    // The cells of the first eight pieces stay; each higher bit also moves pieces among the banks.
     Index random = scramble(attempt);
     Swizzle swizzle;
-    int row = geometry.bank_bits();
-    for (int cell = 0; cell < geometry.tile_bits; ++cell, random >>= geometry.bank_bits()) {
-      const int lane = cell - geometry.vector_bits();
-      const bool spreads = lane >= 0 && lane < geometry.bank_bits();
-      swizzle.push_back(
-          bytes * (spreads ? bit(lane) : bit(row++) | (random & low_bits(geometry.bank_bits()))));
+    for (int cell = 0; cell < geometry.tile_bits; ++cell, random >>= kBankPieceBits) {
+      const Index pieces = cell < geometry.bank_bits() ? 0 : random & low_bits(kBankPieceBits);
+      swizzle.push_back(bytes << cell | pieces * kPieceBytes);
     }
     if (const int conflicts = count_conflicts(geometry, swizzle, pass); conflicts < fewest) {
       fewest = conflicts;
@@ -146,24 +149,48 @@ Swizzle choose_swizzle(const Geometry& geometry, const Pass& pass) {
   return best;
 }
 
-Assignment assign(const Geometry& geometry, const Swizzle& swizzle, const Step& step,
-                  bool tensor_cores) {
+Assignment assign(const Target& target, const Swizzle& swizzle, const Step& step) {
+  const Geometry& geometry = target.geometry;
   Vectors between_columns = unit_vectors(geometry.tile_bits);
   for (const Parity coordinate : step.coordinates) keep_constant(between_columns, coordinate);
 
-  if (tensor_cores && step.width() == geometry.tensor_width() && step.has_matrix &&
+  if (target.tensor_cores && step.width() == geometry.tensor_width() && step.has_matrix &&
       step.guards.empty()) {
-    if (auto result = assign_tensor(geometry, swizzle, step, between_columns)) return *result;
+    if (auto result = assign_tensor(target, swizzle, step, between_columns)) return *result;
   }
   Assignment result;
   const bool wide = step.width() > kMaxFusedWidth;
   result.kind = wide ? StepKind::kWide : StepKind::kColumns;
-  const int column_threads = geometry.thread_bits - (wide ? step.width() - kWideRowBits : 0);
+  const int column_threads = kThreadBits - (wide ? step.width() - kWideRowBits : 0);
   fill_threads(result.threads, column_threads, between_columns, {}, Banks(geometry, swizzle));
-  while (result.threads.size() < geometry.thread_bits) result.threads.push_back(0);
+  while (result.threads.size() < kThreadBits) result.threads.push_back(0);
   result.registers.append(step.directions);
   result.registers.append(between_columns);
   result.places = unit_vectors(step.width());
+  return result;
+}
+
+bool keeps_pieces(const Geometry& geometry, const Pass& pass) {
+  if (!geometry.single() || pass.source.empty()) return true;
+  return pass.source[0] == 1 && source_of(pass, 1) == 1;
+}
+
+Assignment assign_store(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass) {
+  Assignment result;
+  result.registers = unit_vectors(geometry.tile_bits);
+  Banks banks(geometry, swizzle);
+  const auto take = [&](int position) {
+    result.threads.push_back(result.registers.take(position));
+  };
+  // Eight lanes write one cache line. Where they read single amplitudes, sixteen read at once.
+  for (int lane = 0; lane < kBankPieceBits; ++lane) {
+    take(geometry.piece_bits());
+    banks.add(source_of(pass, result.threads[lane]));
+  }
+  for (int i = geometry.piece_bits(); i < result.registers.size() && !banks.complete(); ++i) {
+    if (banks.add(source_of(pass, result.registers[i]))) take(i--);
+  }
+  while (result.threads.size() < kThreadBits) take(geometry.piece_bits());
   return result;
 }
 

@@ -24,8 +24,17 @@ struct Assignment {
   unsigned steady_tables = 0;  // A bit for each table whose array no register changes.
 };
 
-// `tensor_cores` tells whether the step may use them.
-Assignment assign(const Geometry& geometry, const Swizzle& swizzle, const Step& step,
-                  bool tensor_cores);
+Assignment assign(const Target& target, const Swizzle& swizzle, const Step& step);
+
+// The cell, before any rearranging, that lies in a direction of the stored tile.
+inline Index source_of(const Pass& pass, Index position) {
+  return pass.source.empty() ? position & low_bits(pass.tile.size()) : flips(pass.source, position);
+}
+
+// Whether the amplitudes of each stored piece are those of one loaded piece, in order.
+bool keeps_pieces(const Geometry& geometry, const Pass& pass);
+
+// Its directions are those of the stored tile.
+Assignment assign_store(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass);
 
 }  // namespace qstride::kernels::cuda

@@ -1,6 +1,7 @@
-// The tile kernel: a thread block loads one tile into shared memory, takes it through the steps of
-// a pass, and stores it. Three blocks share a multiprocessor, so that one's traffic hides behind
-// the others' arithmetic.
+// The tile kernel. A block claims one tile after another; it takes each through the steps of a pass
+// in shared memory, and starts loading the next before it stores the last. Three blocks share a
+// multiprocessor, so that one's traffic hides behind the others' arithmetic.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,148 +9,23 @@
 #include "kernels/cuda/fma_steps.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/tensor_step.cuh"
+#include "kernels/cuda/tile_traffic.cuh"
 
 namespace qstride::kernels::cuda {
 namespace {
 
-// deposit() of pass.h, computed by a whole warp: a lane decides two bits.
-__device__ __forceinline__ Index warp_deposit(unsigned number, Index mask) {
-  const auto half = [&](unsigned position) {
-    const int below = __popcll(mask & low_bits(static_cast<int>(position)));
-    return __ballot_sync(~0U, (mask >> position & Index{number} >> below & 1) != 0);
-  };
-  const unsigned lane = threadIdx.x % kLanes;
-  return half(lane) | Index{half(lane + kLanes)} << kLanes;
-}
-
-// The amplitudes that one thread moves between global and shared memory, 16 bytes at a time. The
-// bits of a cell are, from the lowest: within those 16 bytes, the thread, and the access.
-template <class Tile>
-struct Share {
-  using Amp = typename Tile::Amp;
-  static constexpr int kThreadBits = Tile::kWarpBits + kLaneBits;
-  static constexpr int kPerAccess = 1 << Tile::kVectorBits;
-  static constexpr int kAccessBits = Tile::kRegisterBits - Tile::kVectorBits;
-  static constexpr int kCount = 1 << Tile::kRegisterBits;
-
-  Amp values[kCount];
-
-  __device__ __forceinline__ static Index first_address(const TileCode& code, unsigned tile) {
-    return warp_deposit(tile, code.outer_mask) ^
-           combine_first<kThreadBits>(code.addresses.data() + Tile::kVectorBits, threadIdx.x);
-  }
-
-  __device__ __forceinline__ static Index offset(const TileCode& code, int value) {
-    return combine_first<kAccessBits>(code.addresses.data() + Tile::kVectorBits + kThreadBits,
-                                      value / kPerAccess);
-  }
-
-  __device__ __forceinline__ void load(const Amp* state, const TileCode& code) {
-    const Index first = first_address(code, blockIdx.x);
-#pragma unroll
-    for (int i = 0; i < kCount; i += kPerAccess) {
-      const Index address = first ^ offset(code, i);
-      uint4 raw{};
-      if (address < code.live_end) {
-        asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(raw.x), "=r"(raw.y), "=r"(raw.z), "=r"(raw.w)
-                     : "l"(state + address));
-      }
-      memcpy(&values[i], &raw, sizeof raw);
-    }
-    if (code.live_end == 0 && code.holds_origin && first == 0) values[0].x = 1;
-  }
-
-  __device__ __forceinline__ void store(Amp* state, const TileCode& code) const {
-    const Index first = first_address(code, blockIdx.x);
-#pragma unroll
-    for (int i = 0; i < kCount; i += kPerAccess) {
-      uint4 raw;
-      memcpy(&raw, &values[i], sizeof raw);
-      __stcg(reinterpret_cast<uint4*>(state + (first ^ offset(code, i))), raw);
-    }
-  }
-
-  __device__ __forceinline__ void put(const TileCode& code) const {
-    const std::uint32_t* swizzle = code.swizzle.data() + Tile::kVectorBits;
-    const std::uint32_t first = combine_first<kThreadBits>(swizzle, threadIdx.x);
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      Tile::cell(first ^ combine_first<Tile::kVectorBits>(code.swizzle.data(), i) ^
-                 combine_first<kAccessBits>(swizzle + kThreadBits, i / kPerAccess)) = values[i];
-    }
-  }
-
-  // Waits for the last step.
-  __device__ __forceinline__ void take(const Tile& tile, const Layout& layout) {
-    const std::uint32_t first = tile.template first_word<false>(layout).cell;
-    std::uint32_t bytes[Tile::kRegisterBits];
-#pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) bytes[b] = __ldg(&layout.registers[b].cell);
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      values[i] = Tile::cell(first ^ combine_first<Tile::kRegisterBits>(bytes, i));
-    }
-  }
-
-  // The squared norm of the whole tile. Holds a barrier.
-  __device__ __forceinline__ float tile_norm(float (&of_warp)[1 << Tile::kWarpBits]) const {
-    float parts[4] = {};
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      parts[i % 4] = fmaf(values[i].x, values[i].x, fmaf(values[i].y, values[i].y, parts[i % 4]));
-    }
-    const float own = warp_sum((parts[0] + parts[1]) + (parts[2] + parts[3]));
-    if (Tile::lane() == 0) of_warp[threadIdx.x / kLanes] = own;
-    __syncthreads();
-    float sum = 0;
-#pragma unroll
-    for (const float part : of_warp) sum += part;
-    return sum;
-  }
-
-  __device__ __forceinline__ void scale(float factor) {
-#pragma unroll
-    for (Amp& value : values) value = {value.x * factor, value.y * factor};
-  }
-};
-
-// Asks the L2 cache for a tile that a later block will load.
-template <class Tile>
-__device__ __forceinline__ void prefetch(const typename Tile::Amp* state, const TileCode& code) {
-  const unsigned tile = blockIdx.x + code.prefetch_distance;
-  if (code.prefetch_mode == 0 || tile >= gridDim.x) return;
-  constexpr int kThreadBits = Tile::kWarpBits + kLaneBits;
-  const auto run = [&]<int kRunBits>() {
-    const Index first = warp_deposit(tile, code.outer_mask) ^
-                        combine_first<kThreadBits>(code.addresses.data() + kRunBits, threadIdx.x);
-#pragma unroll
-    for (int i = 0; i < 1 << (Tile::kRegisterBits - kRunBits); ++i) {
-      const Index address = first ^ combine_first<Tile::kRegisterBits - kRunBits>(
-                                        code.addresses.data() + kRunBits + kThreadBits, i);
-      if (address < code.live_end) {
-#if __CUDA_ARCH__ >= 900
-        if (code.prefetch_mode == 3) {
-          asm volatile("cp.async.bulk.prefetch.L2.global [%0], 128;" ::"l"(state + address));
-          continue;
-        }
-#endif
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(state + address));
-      }
-    }
-  };
-  if (code.prefetch_mode == 2) {
-    run.template operator()<Tile::kVectorBits + 2>();
-  } else {
-    run.template operator()<Tile::kVectorBits + 3>();
-  }
-}
+// The value in the build that the driver chose for the card.
+__device__ bool has_warp_groups = kHasWarpGroups;
 
 template <class Tile>
-__device__ __forceinline__ void run_step(const Tile& tile, const StepCode& step) {
-  const auto kind = static_cast<StepKind>(__ldg(reinterpret_cast<const unsigned*>(&step.kind)));
-  if (kind == StepKind::kTensor) return TensorStep<Tile>(tile, step).run();
+__device__ __forceinline__ void run_step(const Tile& tile, const StepCode& step, float& norm) {
+  // Through a warp-wide operation, so that the compiler knows that the warp stays together.
+  const auto kind = static_cast<StepKind>(
+      __shfl_sync(~0U, __ldg(reinterpret_cast<const unsigned*>(&step.kind)), 0));
+  if constexpr (Tile::kSingle && kHasWarpGroups) {
+    if (kind == StepKind::kWarpGroup) return TensorStep(tile, step, norm).run_by_warp_group();
+  }
+  if (kind == StepKind::kTensor) return TensorStep(tile, step, norm).run_by_warps();
   if (kind == StepKind::kWide) return wide_step(tile, step);
   switch (__ldg(&step.width)) {
     case 0:
@@ -165,84 +41,119 @@ __device__ __forceinline__ void run_step(const Tile& tile, const StepCode& step)
   }
 }
 
-template <class Tile, int kBlocks>
-__global__ void __launch_bounds__(kLanes << Tile::kWarpBits, kBlocks)
-    tile_kernel(typename Tile::Amp* state, const std::byte* blob, std::size_t rows,
-                const __grid_constant__ TileCode code) {
-  __shared__ float norms[2][1 << Tile::kWarpBits];
-  const std::size_t row = block_row();
-  if (row >= rows) return;
-  const auto* steps = reinterpret_cast<const StepCode*>(blob + sizeof(Layout));
-  const Tile tile(reinterpret_cast<const std::byte*>(steps + code.steps) + row * code.row_bytes);
-  state += row * code.row_amplitudes;
-
-  Share<Tile> share;
-  share.load(state, code);
-  [[maybe_unused]] float norm = 0;
-  if constexpr (Tile::kSingle) {
-    // Unitary steps keep the norm, so no amplitude outgrows it. A power of two brings it just under
-    // the largest half, which leaves the most room below.
-    if (code.rescale) {
-      norm = share.tile_norm(norms[0]);
-      constexpr unsigned kExponent = 0x7f800000;
-      share.scale(__uint_as_float(__float_as_uint(60000 * rsqrtf(norm + 1e-35F)) & kExponent));
-    }
+// Undoes the scaling, and gives a tile back the 1e-7 of its norm that each truncating MMA took. A
+// tile that is far off was too faint for halves to begin with, and is left as it is.
+__device__ __forceinline__ float restoring_factor(const float2 (&norms)[1 << kWarpBits]) {
+  float before = 0;
+  float after = 0;
+#pragma unroll
+  for (const float2 norm : norms) {
+    before += norm.x;
+    after += norm.y;
   }
-  share.put(code);
-
-  const unsigned when = max(0, static_cast<int>(code.steps) - code.prefetch_step);
-#pragma unroll 1
-  for (std::uint32_t step = 0; step < code.steps; ++step) {
-    if (step == when) prefetch<Tile>(state, code);
-    run_step(tile, steps[step]);
-  }
-
-  share.take(tile, *reinterpret_cast<const Layout*>(blob));
-  if constexpr (Tile::kSingle) {
-    // This undoes the scaling, and returns the 1e-7 of the norm that each truncating MMA lost.
-    if (code.rescale) {
-      const float scaled = share.tile_norm(norms[1]);
-      share.scale(scaled > 0 ? static_cast<float>(sqrt(static_cast<double>(norm) / scaled)) : 0);
-    }
-  }
-  share.store(state, code);
+  const float excess = (before * kHalfScale * kHalfScale - after) / after;
+  return (fabsf(excess) < 1e-3F ? fmaf(excess, 0.5F - excess / 8, 1) : 1) / kHalfScale;
 }
 
-template <Precision kPrecision, int kTileBits, int kThreadBits, int kBlocks>
+template <class Tile>
+__global__ void __launch_bounds__(1 << kThreadBits, 3)
+    tile_kernel(typename Tile::Amp* state, TileHeader* header,
+                const __grid_constant__ TileCode code) {
+  __shared__ float2 norms[1 << kWarpBits];  // Of each warp, before and after the steps.
+  __shared__ unsigned claimed;
+  const auto* steps = reinterpret_cast<const StepCode*>(header + 1);
+  const auto view = [&](unsigned tile) {
+    return Tile(reinterpret_cast<const std::byte*>(steps + code.steps) +
+                    std::size_t{tile >> code.number_bits} * code.row_bytes,
+                tile & ((1U << code.number_bits) - 1));
+  };
+  const auto start = [&](unsigned tile) {
+    start_load<Tile>(state, code, tile);
+    if (Tile::kSingle && code.first_warp_group < code.steps) {
+      start_staging<Tile>(staged_matrix(view(tile), steps[code.first_warp_group]), 0);
+    }
+  };
+
+  unsigned current = blockIdx.x;
+  start(current);
+  while (current < code.tiles) {
+    const Tile tile = view(current);
+    wait_for_copies();
+    // Tiles are claimed in order, and late, so that neighbours in memory are read together.
+    unsigned next = 0;
+    if (threadIdx.x == 0) {
+      if (code.fresh && code.holds_origin && current << 1 << (31 - code.number_bits) == 0) {
+        Tile::cell(0).x = 1;
+      }
+    }
+    float norm = 0;
+#pragma unroll 1
+    for (std::uint32_t step = 0; step < code.steps; ++step) {
+      if (threadIdx.x == 0 && step + 1 == code.steps) next = atomicAdd(&header->tiles_claimed, 1);
+      run_step(tile, steps[step], norm);
+    }
+    if (threadIdx.x == 0 && code.steps == 0) next = atomicAdd(&header->tiles_claimed, 1);
+
+    Outgoing<Tile> outgoing(tile, code, header->store);
+    if constexpr (Tile::kSingle) {
+      const float2 own{warp_sum(norm), warp_sum(outgoing.norm())};
+      if (lane() == 0) norms[threadIdx.x / kLanes] = own;
+    }
+    if (threadIdx.x == 0) claimed = gridDim.x + next;
+    __syncthreads();
+    next = __shfl_sync(~0U, claimed, 0);
+    if (next < code.tiles) start(next);
+    outgoing.store(Pieces<Tile>(state, code, code.store, current),
+                   Tile::kSingle && code.scaled ? restoring_factor(norms) : 1);
+    current = next;
+  }
+}
+
+template <Precision kPrecision, bool kLarge>
 struct Build {
-  using Own = Tile<kPrecision, kTileBits, kThreadBits>;
-  static constexpr Geometry kGeometry = Own::kGeometry;
-  static constexpr auto kKernel = tile_kernel<Own, kBlocks>;
+  static constexpr Geometry kGeometry = geometry_for(kPrecision, kLarge);
+  using Own = Tile<kPrecision, kGeometry.tile_bits>;
+  static constexpr auto kKernel = tile_kernel<Own>;
+  static constexpr int kSharedBytes = Own::kBytes + (Own::kSingle ? 2 * kHalfMatrixBytes : 0);
+  static inline unsigned resident_blocks = 0;  // On the whole card.
 };
 
 template <class Visit>
 void for_each_build(Visit visit) {
-  visit(Build<Precision::kSingle, 13, 7, 3>{});
-  visit(Build<Precision::kDouble, 12, 7, 3>{});
-  visit(Build<Precision::kSingle, 12, 7, 4>{});
-  visit(Build<Precision::kDouble, 11, 7, 4>{});
-#ifdef QSTRIDE_TUNE
-  visit(Build<Precision::kSingle, 13, 8, 2>{});
-  visit(Build<Precision::kDouble, 12, 8, 2>{});
-#endif
+  visit(Build<Precision::kSingle, true>{});
+  visit(Build<Precision::kDouble, true>{});
+  visit(Build<Precision::kSingle, false>{});
+  visit(Build<Precision::kDouble, false>{});
 }
 
 }  // namespace
 
-void load_tile_kernels() {
-  for_each_build([]<class Chosen>(Chosen) {
+bool load_tile_kernels() {
+  constexpr const char* kActivity = "loading the tile kernel";
+  int processors = 0;
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0), kActivity);
+  for_each_build([&]<class Chosen>(Chosen) {
     check(cudaFuncSetAttribute(Chosen::kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               Chosen::kGeometry.tile_bytes()),
-          "loading the tile kernel");
+                               Chosen::kSharedBytes),
+          kActivity);
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, Chosen::kKernel, 1 << kThreadBits,
+                                                        Chosen::kSharedBytes),
+          kActivity);
+    Chosen::resident_blocks = blocks * processors;
   });
+  bool warp_groups = false;
+  check(cudaMemcpyFromSymbol(&warp_groups, has_warp_groups, sizeof warp_groups), kActivity);
+  return warp_groups;
 }
 
 void launch_tiles(const Geometry& geometry, const TileCode& code, const Launch& launch) {
-  const dim3 grid = launch.grid(geometry.tile_bits);
   for_each_build([&]<class Chosen>(Chosen) {
     if (Chosen::kGeometry != geometry) return;
-    Chosen::kKernel<<<grid, 1U << geometry.thread_bits, geometry.tile_bytes(), launch.stream>>>(
-        static_cast<typename Chosen::Own::Amp*>(launch.state), launch.blob, launch.rows, code);
+    Chosen::kKernel<<<std::min(code.tiles, Chosen::resident_blocks), 1U << kThreadBits,
+                      Chosen::kSharedBytes, launch.stream>>>(
+        static_cast<typename Chosen::Own::Amp*>(launch.state),
+        reinterpret_cast<TileHeader*>(launch.blob), code);
   });
   check(cudaGetLastError(), "launching a pass");
 }

@@ -19,7 +19,8 @@ std::vector<BackendSubject> subjects(Make make, void (*copy)(void*, const void*,
     for (const bool large : {true, false}) {
       for (const bool tensor_cores : {true, false}) {
         if (!large && !tensor_cores) continue;  // Tensor-core targets run the other steps too.
-        const cuda::Target target{cuda::geometry_for(precision, large), tensor_cores};
+        const cuda::Target target{cuda::geometry_for(precision, large), tensor_cores,
+                                  large && precision == Precision::kSingle};
         result.push_back({
             .name = std::string(to_string(precision)) + (large ? "_large" : "_small") +
                     (tensor_cores ? "_tensor" : "_fma"),
@@ -44,7 +45,9 @@ std::vector<BackendSubject> on_card() {
   if (!system_info().gpu) return {};
   return subjects(
       [](cuda::Target target, const auto& shape) {
-        target.tensor_cores &= cuda::best_target(shape.precision).tensor_cores;
+        const cuda::Target best = cuda::best_target(shape.precision);
+        target.tensor_cores &= best.tensor_cores;
+        target.warp_groups &= best.warp_groups;
         return cuda::make_backend(target, shape);
       },
       cuda::copy);

@@ -21,6 +21,12 @@ Word sum_of(std::span<const Word> words, Index selection) {
   return sum;
 }
 
+Index walked(const Walk& walk, Index thread, Index access) {
+  Index sum = walk.accesses.at(access);
+  for (int b = 0; b < kThreadBits; ++b) sum ^= flips(thread, bit(b)) ? walk.threads[b] : 0;
+  return sum;
+}
+
 double from_half(std::uint32_t bits) {
   const int exponent = static_cast<int>(bits >> 10 & 31);
   const double size =
@@ -36,29 +42,42 @@ class TileRun {
       : geometry_(geometry), numbers_(numbers), tile_(tile), cells_(bit(geometry.tile_bits)) {}
 
   void run(const TileCode& code, const Layout& store, std::span<const StepCode> steps, Amp* state) {
-    const Index base = deposit(tile_, code.outer_mask);
-    std::vector<Index> swizzle(code.swizzle.begin(), code.swizzle.end());
-    for (Index i = 0; i < cells_.size(); ++i) {
-      const Index address = base ^ combine(code.addresses, i);
-      const bool origin = code.live_end == 0 && code.holds_origin && address == 0;
-      cell(combine(swizzle, i)) = address < code.live_end ? Complex(state[address])
-                                  : origin                ? 1
-                                                          : 0;
-    }
+    // Calls `move` with each amplitude's thread, its number there, its unit and its address.
+    const int piece_bits = geometry_.piece_bits();
+    const auto for_each = [&](const Walk& walk, auto move) {
+      for (Index i = 0; i < cells_.size(); ++i) {
+        const Index thread = i % bit(kThreadBits);
+        const Index own = i / bit(kThreadBits);
+        const Index unit =
+            deposit(tile_, code.outer_mask) ^ walked(walk, thread, own >> piece_bits);
+        const Index piece = unit << code.unit_bits | thread % (Index{1} << code.unit_bits);
+        move(thread, own, unit, piece << piece_bits | own % bit(piece_bits));
+      }
+    };
+    for_each(code.load, [&](Index thread, Index own, Index unit, Index address) {
+      const bool origin = code.fresh && code.holds_origin && address == 0;
+      cell(walked(code.load_bytes, thread, own >> piece_bits) +
+           own % bit(piece_bits) * sizeof(Amp)) = !code.fresh && unit <= code.last_live
+                                                      ? Complex(state[address])
+                                                  : origin ? 1
+                                                           : 0;
+    });
     for (const StepCode& step : steps) {
       const std::vector<Complex> before = cells_;
-      for (Index thread = 0; thread < bit(geometry_.thread_bits); ++thread) {
-        if (step.kind == StepKind::kColumns) column_step(step, thread);
-        if (step.kind == StepKind::kWide) wide_step(step, thread, before);
-        if (step.kind == StepKind::kTensor && thread % kLanes == 0) tensor_step(step, thread);
+      for (Index thread = 0; thread < bit(kThreadBits); ++thread) {
+        if (step.kind == StepKind::kColumns) {
+          column_step(step, thread);
+        } else if (step.kind == StepKind::kWide) {
+          wide_step(step, thread, before);
+        } else if (thread % kLanes == 0) {
+          tensor_step(step, thread);
+        }
       }
     }
-    const int vector = geometry_.vector_bits();
-    for (Index i = 0; i < cells_.size(); ++i) {
-      const Index thread = i >> vector & low_bits(geometry_.thread_bits);
-      const Index own = (i & low_bits(vector)) | i >> (vector + geometry_.thread_bits) << vector;
-      state[base ^ combine(code.addresses, i)] = Amp(cell(word(store, thread, own).cell));
-    }
+    for_each(code.store, [&](Index thread, Index own, Index /*unit*/, Index address) {
+      const Index within = code.whole_pieces ? own % bit(piece_bits) : 0;
+      state[address] = Amp(cell(word(store, thread, own - within).cell + within * sizeof(Amp)));
+    });
   }
 
  private:
@@ -66,7 +85,7 @@ class TileRun {
 
   Word word(const Layout& layout, Index thread, Index own) const {
     return layout.lanes[thread % kLanes] ^ sum_of(layout.registers, own) ^
-           sum_of(layout.shared, tile_ << geometry_.warp_bits() | thread / kLanes);
+           sum_of(layout.shared, tile_ << kWarpBits | thread / kLanes);
   }
 
   Complex number(std::uint32_t offset, Index i) const {
@@ -105,7 +124,7 @@ class TileRun {
 
   void wide_step(const StepCode& step, Index thread, const std::vector<Complex>& before) {
     const Index size = bit(static_cast<int>(step.width));
-    const Index first_row = thread * size >> geometry_.thread_bits & ~low_bits(kWideRowBits);
+    const Index first_row = thread * size >> kThreadBits & ~low_bits(kWideRowBits);
     for (Index column = 0; column < bit(geometry_.register_bits() - kWideRowBits); ++column) {
       if (word(step.layout, thread, column * size).failed != 0) continue;
       const auto at = [&](Index place) {
@@ -129,7 +148,10 @@ class TileRun {
     const auto* words = reinterpret_cast<const std::uint32_t*>(numbers_ + step.matrix);
     Complex sum = 0;
     for (Index half = 0; half < 2; ++half) {
-      const std::uint32_t pair = words[((matrix * 8 + 4 * half + j) * kLanes + lane) * 4 + i];
+      const std::uint32_t pair =
+          step.kind == StepKind::kTensor
+              ? words[((matrix * 8 + 4 * half + j) * kLanes + lane) * 4 + i]
+              : words[(matrix * 32 + 16 * half + i / 2 * 8 + 2 * j + i % 2) * kLanes + lane];
       sum += Complex(from_half(pair & 0xffff), from_half(pair >> 16));
     }
     return sum;
@@ -140,7 +162,8 @@ class TileRun {
     const Index places = bit(static_cast<int>(step.width) - 2);
     std::array<std::array<Complex, 16>, kLanes> b;
     for (Index lane = 0; lane < kLanes; ++lane) {
-      const Index matrix = word(step.layout, warp + lane, 0).matrix();
+      const Index matrix =
+          word(step.layout, step.kind == StepKind::kTensor ? warp + lane : 0, 0).matrix();
       for (Index k = 0; k < places * places; ++k) {
         b[lane][k] = fragment(step, matrix, lane, k / places, k % places);
       }
@@ -256,25 +279,27 @@ class Interpreter final : public Backend {
 
   template <class Amp>
   void run_row(const TileCode& code, const std::byte* blob, int bits, std::size_t row, Amp* state) {
-    const auto& store = *reinterpret_cast<const Layout*>(blob);
-    const std::span steps(reinterpret_cast<const StepCode*>(blob + sizeof store), code.steps);
-    const std::byte* numbers = blob + sizeof store + steps.size_bytes() + row * code.row_bytes;
+    const Layout& store = reinterpret_cast<const TileHeader*>(blob)->store;
+    const std::span steps(reinterpret_cast<const StepCode*>(blob + sizeof(TileHeader)), code.steps);
+    const std::byte* numbers =
+        blob + sizeof(TileHeader) + steps.size_bytes() + row * code.row_bytes;
     for (Index tile = 0; tile < bit(bits - target_.geometry.tile_bits); ++tile) {
       TileRun<Amp>(target_.geometry, numbers, tile)
           .run(code, store, steps, state + row * code.row_amplitudes);
     }
     if (counts_ == nullptr) return;
-    count_conflict(store);
+    count_conflict(store, code.whole_pieces ? kBankPieceBits : target_.geometry.bank_bits());
     for (const StepCode& step : steps) {
-      ++(step.kind == StepKind::kTensor ? counts_->tensor_steps : counts_->other_steps);
-      count_conflict(step.layout);
+      const bool tensor = step.kind == StepKind::kTensor || step.kind == StepKind::kWarpGroup;
+      ++(tensor ? counts_->tensor_steps : counts_->other_steps);
+      count_conflict(step.layout, target_.geometry.bank_bits());
     }
   }
 
-  void count_conflict(const Layout& layout) {
+  void count_conflict(const Layout& layout, int lane_bits) {
     std::set<std::uint32_t> cells;
     std::set<std::uint32_t> banks;
-    for (const Word& word : std::span(layout.lanes).first(bit(target_.geometry.bank_bits()))) {
+    for (const Word& word : std::span(layout.lanes).first(bit(lane_bits))) {
       cells.insert(word.byte());
       banks.insert(word.byte() % 128);
     }

@@ -35,7 +35,8 @@ class GpuPlans : public testing::TestWithParam<Precision> {
               target_.geometry.single() ? 5e-6 : 1e-12);
   }
 
-  kernels::cuda::Target target_{kernels::cuda::geometry_for(GetParam(), true), true};
+  kernels::cuda::Target target_{kernels::cuda::geometry_for(GetParam(), true), true,
+                                GetParam() == Precision::kSingle};
   kernels::PassLimits limits_ = kernels::cuda::limits(target_);
   InterpreterCounts counts_;
   std::unique_ptr<kernels::Backend> backend_;
