@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
+#include <new>
 #include <utility>
 
 #include "kernels/cuda/threads.h"
@@ -61,6 +61,7 @@ StepCode encode_step(const Step& step, const Assignment& assignment, const Swizz
                      const Pass& pass, Index origin, NumberPlan& numbers) {
   StepCode code;
   code.kind = assignment.kind;
+  code.staged = assignment.staged ? 1 : 0;
   code.width = step.width();
   code.has_matrix = step.has_matrix ? 1 : 0;
   if (step.has_matrix) {
@@ -95,6 +96,17 @@ StepCode encode_step(const Step& step, const Assignment& assignment, const Swizz
                     flips(step.guards, position) ^ all_guards};
       });
   return code;
+}
+
+// Tells a step which matrix to stage. No thread bit changes the number of such a matrix.
+void announce(const StepCode& next, StepCode& step) {
+  if (next.staged == 0) return;
+  step.next_staged = 1;
+  step.next_matrix = next.matrix;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    step.layout.lanes[lane].cell |= next.layout.lanes[lane].matrix() << Word::kNextShift;
+    step.layout.shared[lane].cell |= next.layout.shared[lane].matrix() << Word::kNextShift;
+  }
 }
 
 bool suits_direct_kernel(const Pass& pass) {
@@ -147,31 +159,27 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
   // Halves have little range: only a pass that keeps the norm is sure to stay within it.
   if (geometry.single() && !pass.unitary) target.tensor_cores = false;
   TileCode code;
-  code.first_warp_group = code.steps = pass.steps.size();
-  steps_.reserve(pass.steps.size());
-  std::size_t last_warp_group = 0;
+  code.steps = pass.steps.size();
+  steps_.reserve(pass.steps.size() + 1);
   for (const Step& step : pass.steps) {
-    const std::size_t number = steps_.size();
     StepCode& added = steps_.emplace_back(
         encode_step(step, assign(target, swizzle, step), swizzle, pass, origin, numbers_));
     if (geometry.single() &&
         (added.kind == StepKind::kTensor || added.kind == StepKind::kWarpGroup)) {
       added.scales = std::exchange(code.scaled, true) ? 0 : 1;
     }
-    if (added.kind != StepKind::kWarpGroup) continue;
-    if (code.first_warp_group == code.steps) {
-      code.first_warp_group = number;
-    } else {
-      steps_[last_warp_group].to_next = number - last_warp_group;
-      added.buffer = 1 - steps_[last_warp_group].buffer;
-    }
-    last_warp_group = number;
   }
-
   const Assignment store = assign_store(geometry, swizzle, pass);
-  header_.store = lay_out(pass, origin, store.threads, store.registers, [&](Index position) {
-    return Word{.cell = static_cast<std::uint32_t>(combine(swizzle, source_of(pass, position)))};
+  steps_.push_back({
+      .layout = lay_out(pass, origin, store.threads, store.registers,
+                        [&](Index position) {
+                          return Word{.cell = static_cast<std::uint32_t>(
+                                          combine(swizzle, source_of(pass, position)))};
+                        }),
+      .kind = store.kind,
   });
+  for (std::size_t i = 0; i < steps_.size(); ++i)
+    announce(steps_[(i + 1) % steps_.size()], steps_[i]);
   code.whole_pieces = keeps_pieces(geometry, pass);
 
   const int piece_bits = geometry.piece_bits();
@@ -190,9 +198,11 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
   code.store = make_walk(store.threads, std::span(store.registers).subspan(piece_bits), unit_of);
   code.outer_mask = units(pass.outer_mask());
   code.last_live = units(low_bits(pass.live_bits));
+  code.all_live = pass.live_bits == pass.address_bits;
   code.fresh = pass.live_bits == 0;
   code.holds_origin = origin == 0;
   code.number_bits = pass.address_bits - geometry.tile_bits;
+  code.order = tune("QS_ORDER", 0);
   code.hint = tune("QS_HINT", 0);
   return code;
 }
@@ -232,8 +242,9 @@ DirectCode EncodedPass::encode_direct(const Pass& pass, Index origin) {
 }
 
 std::size_t EncodedPass::structure_bytes() const {
-  return std::holds_alternative<TileCode>(code_) ? sizeof header_ + steps_.size() * sizeof(StepCode)
-                                                 : 0;
+  return std::holds_alternative<TileCode>(code_)
+             ? sizeof(TileHeader) + steps_.size() * sizeof(StepCode)
+             : 0;
 }
 
 std::size_t EncodedPass::blob_bytes() const {
@@ -242,8 +253,8 @@ std::size_t EncodedPass::blob_bytes() const {
 
 void EncodedPass::write_blob(const Coefficients& coefficients, std::byte* blob) const {
   if (structure_bytes() != 0) {
-    std::memcpy(blob, &header_, sizeof header_);
-    std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof header_);
+    new (blob) TileHeader;
+    std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof(TileHeader));
   }
   for (std::size_t row = 0; row < rows_; ++row) {
     numbers_.write(coefficients.values.data() + row * coefficients.row_stride,

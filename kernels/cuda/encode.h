@@ -32,7 +32,6 @@ class EncodedPass {
 
   std::size_t rows_;  // Of numbers.
   NumberPlan numbers_;
-  TileHeader header_;
   std::vector<StepCode> steps_;
   std::variant<TileCode, DirectCode> code_;
 };

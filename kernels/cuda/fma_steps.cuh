@@ -1,5 +1,5 @@
 // Steps made of plain multiply-adds: guarded ones, wide ones, and all on a card without fast
-// tensor cores. Each waits for the previous step.
+// tensor cores.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +15,11 @@ __device__ __forceinline__ void column_step(const Tile& tile, const StepCode& st
   constexpr int kColumns = 1 << (Tile::kRegisterBits - kWidth);
   std::uint32_t along[kWidth + 1];
 #pragma unroll
-  for (int b = 0; b < kWidth; ++b) along[b] = __ldg(&step.layout.registers[b].cell);
-  const auto* matrices = reinterpret_cast<const Amp*>(tile.numbers + __ldg(&step.matrix));
-  const std::uint32_t table_count = __ldg(&step.table_count);
-  const bool has_matrix = __ldg(&step.has_matrix) != 0;
-  Word word = tile.template first_word<true>(step.layout);
-  __syncthreads();
+  for (int b = 0; b < kWidth; ++b) along[b] = step.layout.registers[b].cell;
+  const auto* matrices = reinterpret_cast<const Amp*>(tile.numbers + step.matrix);
+  const std::uint32_t table_count = step.table_count;
+  const bool has_matrix = step.has_matrix != 0;
+  Word word = tile.first_word(step.layout);
 #pragma unroll 1
   for (int visited = 1; visited <= kColumns; ++visited) {
     const auto at = [&](int place) -> Amp& {
@@ -45,7 +44,7 @@ __device__ __forceinline__ void column_step(const Tile& tile, const StepCode& st
         for (int place = 0; place < kSize; ++place) at(place) = column[place];
       }
     }
-    word = word ^ fetch(step.layout.registers[kWidth + __ffs(visited) - 1]);  // Gray code order.
+    word = word ^ step.layout.registers[kWidth + __ffs(visited) - 1];  // Gray code order.
   }
 }
 
@@ -56,19 +55,18 @@ __device__ __forceinline__ void wide_step(const Tile& tile, const StepCode& step
   constexpr int kColumnBits = Tile::kRegisterBits - kWideRowBits;
   constexpr int kColumns = 1 << kColumnBits;
   constexpr int kAtOnce = kColumns / 2;  // Their sums fill half of the registers.
-  const int width = static_cast<int>(__ldg(&step.width));
+  const int width = static_cast<int>(step.width);
   const Word* along = step.layout.registers.data();
-  const Word first = tile.template first_word<true>(step.layout);
+  const Word first = tile.first_word(step.layout);
   const unsigned first_row = threadIdx.x << width >> kThreadBits & ~(kRows - 1U);
-  const auto* matrix = reinterpret_cast<const Amp*>(tile.numbers + __ldg(&step.matrix));
+  const auto* matrix = reinterpret_cast<const Amp*>(tile.numbers + step.matrix);
   const auto sum_of = [](const Word* words, unsigned selection) {
     Word sum;
     for (; selection != 0; selection &= selection - 1) {
-      sum = sum ^ fetch(words[__ffs(static_cast<int>(selection)) - 1]);
+      sum = sum ^ words[__ffs(static_cast<int>(selection)) - 1];
     }
     return sum;
   };
-  __syncthreads();
 #pragma unroll 1
   for (int done = 0; done < kColumns; done += kAtOnce) {
     std::uint32_t bytes[kAtOnce];
@@ -91,7 +89,7 @@ __device__ __forceinline__ void wide_step(const Tile& tile, const StepCode& step
 #pragma unroll
         for (int row = 0; row < kRows; ++row) add_product(sums[c][row], entries[row], amplitude);
       }
-      input ^= __ldg(&along[__ffs(visited) - 1].cell);
+      input ^= along[__ffs(visited) - 1].cell;
     }
     __syncthreads();
 #pragma unroll

@@ -67,7 +67,7 @@ void write_fragments(const Complex* matrix, const PlaceTable& place, std::comple
 // Reorders those words to [half][i / 2][j][i % 2][lane]: eight lanes' rows of 16 bytes make one of
 // the 8 x 8 core matrices of the PTX manual.
 void to_core_matrices(std::uint32_t* words) {
-  std::array<std::uint32_t, kHalfMatrixBytes / sizeof(std::uint32_t)> fragments;
+  std::array<std::uint32_t, 1024> fragments;
   std::copy_n(words, fragments.size(), fragments.begin());
   for (std::size_t block = 0; block < 8; ++block) {
     std::uint32_t* out = words + block / 4 * 512 + block % 4 * 64;

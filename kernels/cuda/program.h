@@ -28,9 +28,6 @@ inline constexpr int kWarpBits = kThreadBits - kLaneBits;
 inline constexpr int kPieceBytes = 16;
 inline constexpr int kBankPieceBits = 3;
 
-// One matrix of a step in single precision, as tensor cores read it.
-inline constexpr int kHalfMatrixBytes = 4096;
-
 // Brings amplitudes up to 1 into the range of a half, leaving the most room below.
 inline constexpr float kHalfScale = 0x1p15F;
 
@@ -46,6 +43,8 @@ struct Geometry {
   }
   // The width of a step on tensor cores.
   constexpr int tensor_width() const { return single() ? 4 : 3; }
+  // One matrix of such a step, as tensor cores read it.
+  constexpr int fragment_bytes() const { return single() ? 4096 : 2048; }
   // So many amplitudes make one piece, as a power of two,
   constexpr int piece_bits() const { return single() ? 1 : 0; }
   // and so many fill the banks.
@@ -70,13 +69,17 @@ struct Target {
 // the word of a sum of positions is the XOR of their words.
 struct alignas(16) Word {
   static constexpr int kCellBits = 16;
+  static constexpr int kNextShift = kCellBits + kMaxSelectors;
 
-  std::uint32_t cell = 0;    // The byte in shared memory; above kCellBits, the matrix's number.
+  // From the lowest bit: the byte in shared memory, the matrix's number, and that of the next
+  // step's matrix if it is staged.
+  std::uint32_t cell = 0;
   std::uint32_t tables = 0;  // The array numbers of all tables, side by side.
   std::uint64_t failed = 0;  // A bit for each guard that does not hold.
 
   constexpr std::uint32_t byte() const { return cell & ((1U << kCellBits) - 1); }
-  constexpr std::uint32_t matrix() const { return cell >> kCellBits; }
+  constexpr std::uint32_t matrix() const { return cell % (1U << kNextShift) >> kCellBits; }
+  constexpr std::uint32_t next_matrix() const { return cell >> kNextShift; }
   constexpr Word operator^(const Word& other) const {
     return {cell ^ other.cell, tables ^ other.tables, failed ^ other.failed};
   }
@@ -103,13 +106,16 @@ enum class StepKind : std::uint32_t {
   // column. registers[0] leads from columns 0-7 to 8-15, the next width - 2 run along the column,
   // and the rest lead to further columns. A place is (lane & 3, register), in that order of weight.
   kTensor,
-  // The same, where the whole tile has one matrix and all tables are steady: the four warps
-  // multiply together, with the matrix in shared memory. Single precision on Hopper only.
+  // The same, where the matrix is staged and all tables are steady: the four warps multiply
+  // together. Single precision on Hopper only.
   kWarpGroup,
   // Threads share columns: the top width - kWideRowBits thread bits pick rows, and add nothing to
   // the word. `registers` holds the directions, then steps between columns. The matrix is stored
   // column by column, in Gray code order.
   kWide,
+  // Ends a tile. A thread's registers are those of a piece, then its accesses. The next step is
+  // the first of the next tile.
+  kStore,
 };
 
 struct StepCode {
@@ -124,13 +130,14 @@ struct StepCode {
   std::array<TableCode, kMaxTables> tables{};
   // The first step that splits floats into halves multiplies the tile by kHalfScale.
   std::uint32_t scales = 0;
-  // Of a warp-group step: the buffer of its matrix, 0 or 1, and how many steps on the next is.
-  std::uint32_t buffer = 0;
-  std::uint32_t to_next = 0;
-  std::array<std::uint32_t, 7> padding{};
+  // While a step runs, the next one's code is copied to shared memory. So is its matrix, if it is
+  // *staged*: a tensor-core matrix that serves the whole tile.
+  std::uint32_t staged = 0;
+  std::uint32_t next_staged = 0;
+  std::uint32_t next_matrix = 0;
+  std::array<std::uint32_t, 6> padding{};
 };
-static_assert(sizeof(Layout) % 128 == 0 && sizeof(StepCode) % 128 == 0,
-              "the numbers that follow them start on a cache line");
+static_assert(sizeof(StepCode) % 128 == 0, "the numbers that follow start on a cache line");
 
 // Hands the pieces of a tile to threads: each bit of a thread's number adds a column, and each of
 // its accesses an offset.
@@ -139,11 +146,10 @@ struct Walk {
   std::array<std::uint32_t, 32> accesses{};
 };
 
-// The start of the tile kernel's blob; the StepCodes and then the numbers follow.
+// The start of the tile kernel's blob; the StepCodes, the store last, and the numbers follow.
 struct TileHeader {
   std::uint32_t tiles_claimed = 0;  // The blocks count here.
   std::array<std::uint32_t, 31> padding{};
-  Layout store;  // A thread's registers are those of a piece, then its accesses.
 };
 
 // The tile kernel's arguments. So that they fit 32 bits, addresses count *units* of
@@ -155,17 +161,18 @@ struct TileCode {
   std::uint32_t unit_bits = 0;
   std::uint32_t outer_mask = 0;
   std::uint32_t last_live = 0;
-  bool fresh = false;         // Whether nothing is live.
-  bool holds_origin = false;  // Whether address 0 is the first of the whole state.
-  bool whole_pieces = false;  // Whether the store finds each piece in one place.
-  bool scaled = false;        // Whether a step scales.
-  std::uint32_t steps = 0;
-  std::uint32_t first_warp_group = 0;  // The first step of that kind, or `steps`.
-  std::uint32_t number_bits = 0;       // Of a tile within its row.
-  std::uint32_t tiles = 0;             // Of all rows.
-  std::uint32_t row_bytes = 0;         // Between the numbers of two rows.
+  bool all_live = false;
+  bool fresh = false;             // Whether nothing is live.
+  bool holds_origin = false;      // Whether address 0 is the first of the whole state.
+  bool whole_pieces = false;      // Whether the store finds each piece in one place.
+  bool scaled = false;            // Whether a step scales.
+  std::uint32_t steps = 0;        // Without the store.
+  std::uint32_t number_bits = 0;  // Of a tile within its row.
+  std::uint32_t tiles = 0;        // Of all rows.
+  std::uint32_t row_bytes = 0;    // Between the numbers of two rows.
   Index row_amplitudes = 0;
   int hint = 0;
+  int order = 0;
 };
 
 // The direct kernel's arguments: one step, with directions and parities over addresses. Its blob

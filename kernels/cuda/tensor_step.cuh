@@ -8,45 +8,35 @@
 
 namespace qstride::kernels::cuda {
 
-// The matrix of a warp-group step for this tile.
-template <class Tile>
-__device__ __forceinline__ const std::byte* staged_matrix(const Tile& tile, const StepCode& step) {
-  return tile.numbers + __ldg(&step.matrix) +
-         tile.template first_word<false>(step.layout).matrix() * kHalfMatrixBytes;
-}
-
-template <class Tile>
-__device__ __forceinline__ void start_staging(const std::byte* matrix, std::uint32_t buffer) {
-#pragma unroll
-  for (int first = 0; first < kHalfMatrixBytes; first += kPieceBytes << kThreadBits) {
-    const std::uint32_t byte = first + threadIdx.x * kPieceBytes;
-    start_copy(Tile::kBytes + buffer * kHalfMatrixBytes + byte, matrix + byte);
-  }
-}
-
-// Both kinds wait for the previous step, after the set-up that needs no amplitude.
 template <class Tile>
 class TensorStep {
  public:
   // A step that scales sets `norm` to this thread's share of the squared norm, before scaling.
-  __device__ __forceinline__ TensorStep(const Tile& tile, const StepCode& step, float& norm)
+  __device__ __forceinline__ TensorStep(const Tile& tile, Stage<Tile> stage, const Word& first,
+                                        float& norm)
       : tile_(tile),
-        step_(step),
+        stage_(stage),
+        step_(stage.code()),
         norm_(norm),
-        first_(tile.template first_word<false>(step.layout)),
-        cells_(step.layout, first_),
-        tables_(__ldg(&step.table_count)),
-        scales_(Tile::kSingle && __ldg(&step.scales) != 0) {}
+        first_(first),
+        cells_(step_.layout, first_),
+        tables_(step_.table_count),
+        scales_(Tile::kSingle && step_.scales != 0) {}
 
   __device__ __forceinline__ void run_by_warps() const {
     Fragment matrix[kGroup];
-    const auto* fragments = reinterpret_cast<const Fragment*>(tile_.numbers + __ldg(&step_.matrix));
+    const auto read_matrix = [&](const std::byte* fragments) {
 #pragma unroll
-    for (int i = 0; i < kGroup; ++i) {
-      matrix[i] = __ldg(fragments + (first_.matrix() * kGroup + i) * kLanes + lane());
+      for (int i = 0; i < kGroup; ++i) {
+        matrix[i] = reinterpret_cast<const Fragment*>(fragments)[i * kLanes + lane()];
+      }
+    };
+    if (step_.staged != 0) {
+      read_matrix(stage_.matrix());
+    } else {
+      read_matrix(tile_.numbers + (step_.matrix + first_.matrix() * stage_.kMatrixBytes));
     }
     const auto sweep = [&](auto prepare) {
-      __syncthreads();
       Group groups[2];
       read(groups[0], 0);
 #pragma unroll
@@ -58,7 +48,7 @@ class TensorStep {
         write(groups[g % 2], g);
       }
     };
-    if (const std::uint32_t steady = __ldg(&step_.steady_tables); steady < tables_) {
+    if (const std::uint32_t steady = step_.steady_tables; steady < tables_) {
       with_changing_phases(steady, sweep);
     } else {
       with_steady_phases(sweep);
@@ -66,14 +56,7 @@ class TensorStep {
   }
 
   __device__ __forceinline__ void run_by_warp_group() const {
-    const std::uint32_t buffer = __ldg(&step_.buffer);
-    const std::uint32_t to_next = __ldg(&step_.to_next);
-    const std::byte* next_matrix = staged_matrix(tile_, (&step_)[to_next]);
     with_steady_phases([&](auto prepare) {
-      wait_for_copies();
-      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-      __syncthreads();
-      if (to_next != 0) start_staging<Tile>(next_matrix, 1 - buffer);
       WarpGroupProduct<Tile> products[2];
       Group group;
       read(group, 0);
@@ -82,7 +65,7 @@ class TensorStep {
         prepare(group, g);
         products[g % 2].halves.split(group);
         if (g + 1 < kGroups) read(group, g + 1);
-        products[g % 2].start(shared_address(Tile::kBytes + buffer * kHalfMatrixBytes));
+        products[g % 2].start(shared_address(stage_.byte));
         if (g == 0) continue;
         products[1 - g % 2].template finish<1>();
         write(products[1 - g % 2].sums, g - 1);
@@ -159,7 +142,7 @@ class TensorStep {
     std::uint32_t changes[Tile::kRegisterBits];
 #pragma unroll
     for (int b = 0; b < Tile::kRegisterBits; ++b) {
-      changes[b] = __ldg(&step_.layout.registers[b].tables);
+      changes[b] = step_.layout.registers[b].tables;
     }
     sweep_and_measure(sweep, [&](Group& group, int number) {
 #pragma unroll
@@ -180,6 +163,7 @@ class TensorStep {
   }
 
   const Tile& tile_;
+  const Stage<Tile> stage_;
   const StepCode& step_;
   float& norm_;
   const Word first_;

@@ -103,9 +103,10 @@ std::optional<Assignment> assign_tensor(const Target& target, const Swizzle& swi
     pool.append(removed);
     result.steady_tables |= 1U << table;
   }
-  const bool uniform =
-      warps.empty() && result.steady_tables == low_bits(static_cast<int>(step.tables.size()));
-  result.kind = target.warp_groups && uniform ? StepKind::kWarpGroup : StepKind::kTensor;
+  result.staged = warps.empty() && step.matrix.selectors.size() <= 32 - Word::kNextShift;
+  const bool steady = result.steady_tables == low_bits(static_cast<int>(step.tables.size()));
+  result.kind =
+      target.warp_groups && result.staged && steady ? StepKind::kWarpGroup : StepKind::kTensor;
   while (between_columns.size() > loops) pool.push_back(between_columns.take(0));
 
   const auto [a, b] = spread_pair(geometry, swizzle, step).value_or(std::pair{0, 1});
@@ -177,6 +178,7 @@ bool keeps_pieces(const Geometry& geometry, const Pass& pass) {
 
 Assignment assign_store(const Geometry& geometry, const Swizzle& swizzle, const Pass& pass) {
   Assignment result;
+  result.kind = StepKind::kStore;
   result.registers = unit_vectors(geometry.tile_bits);
   Banks banks(geometry, swizzle);
   const auto take = [&](int position) {

@@ -18,6 +18,7 @@ Swizzle choose_swizzle(const Geometry& geometry, const Pass& pass);
 // The direction in the tile of each bit of a thread's number and of a register's.
 struct Assignment {
   StepKind kind = StepKind::kColumns;
+  bool staged = false;
   Vectors threads;
   Vectors registers;
   Vectors places;              // As NumberPlan::add takes them.

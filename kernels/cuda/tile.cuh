@@ -9,14 +9,9 @@
 
 namespace qstride::kernels::cuda {
 
-__device__ __forceinline__ Word fetch(const Word& word) {
-  const uint4 raw = __ldg(reinterpret_cast<const uint4*>(&word));
-  return {raw.x, raw.y, raw.z | std::uint64_t{raw.w} << 32};
-}
-
 __device__ __forceinline__ unsigned lane() { return threadIdx.x % kLanes; }
 
-// The cells of the tile, then the two buffers of warp-group matrices.
+// The cells of the tile, then two Stages.
 __device__ __forceinline__ std::byte* shared_memory() {
   extern __shared__ __align__(128) std::byte memory[];
   return memory;
@@ -26,26 +21,10 @@ __device__ __forceinline__ std::uint32_t shared_address(std::uint32_t byte) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(shared_memory())) + byte;
 }
 
-// Starts copying a piece to shared memory, past registers and the L1 cache. A piece that is not
-// `present` is not read, and arrives as zeros.
-template <int kHint = 0>
-__device__ __forceinline__ void start_copy(std::uint32_t byte, const void* from,
-                                           bool present = true) {
-  if constexpr (kHint == 0) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(byte)),
-                 "l"(from), "r"(present ? kPieceBytes : 0)
-                 : "memory");
-  } else if constexpr (kHint == 1) {
-    asm volatile(
-        "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(byte)),
-        "l"(from), "r"(present ? kPieceBytes : 0)
-        : "memory");
-  } else {
-    asm volatile(
-        "cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(shared_address(byte)),
-        "l"(from), "r"(present ? kPieceBytes : 0)
-        : "memory");
-  }
+// Starts copying a piece to shared memory, past registers and the L1 cache.
+__device__ __forceinline__ void start_copy(std::uint32_t byte, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(byte)), "l"(from)
+               : "memory");
 }
 
 // For this thread's copies only.
@@ -75,25 +54,52 @@ struct Tile {
   }
 
   // The whole warp calls this together.
-  template <bool kGuards>
   __device__ __forceinline__ Word first_word(const Layout& layout) const {
-    const Word part = fetch(layout.shared[lane()]);
+    const Word part = layout.shared[lane()];
     const auto sum = [&](std::uint32_t bits) {
       return __reduce_xor_sync(~0U, takes_shared ? bits : 0);
     };
-    Word common{sum(part.cell), sum(part.tables), 0};
-    if constexpr (kGuards) {
-      common.failed = sum(part.failed) | std::uint64_t{sum(part.failed >> 32)} << 32;
-    }
-    return fetch(layout.lanes[lane()]) ^ common;
+    const std::uint64_t failed = sum(part.failed) | std::uint64_t{sum(part.failed >> 32)} << 32;
+    return layout.lanes[lane()] ^ Word { sum(part.cell), sum(part.tables), failed };
   }
 
   // The array of 2^kWidth numbers that a word selects from a table.
   template <int kWidth>
   __device__ __forceinline__ const Amp* array(const TableCode& table, std::uint32_t tables) const {
-    const uint2 raw = __ldg(reinterpret_cast<const uint2*>(&table));
-    const std::uint32_t number = tables >> (raw.y & 0xffff) & raw.y >> 16;
-    return reinterpret_cast<const Amp*>(numbers + raw.x) + (number << kWidth);
+    const TableCode code = table;
+    return reinterpret_cast<const Amp*>(numbers + code.offset) +
+           ((tables >> code.shift & code.mask) << kWidth);
+  }
+};
+
+// One of the two places in shared memory that hold a step's staged matrix and its code.
+template <class Tile>
+struct Stage {
+  static constexpr int kMatrixBytes = Tile::kGeometry.fragment_bytes();
+  static constexpr int kBytes = kMatrixBytes + sizeof(StepCode);
+
+  std::uint32_t byte = Tile::kBytes;
+
+  __device__ __forceinline__ Stage other() const { return {2 * Tile::kBytes + kBytes - byte}; }
+  __device__ __forceinline__ const std::byte* matrix() const { return shared_memory() + byte; }
+  __device__ __forceinline__ const StepCode& code() const {
+    return *reinterpret_cast<const StepCode*>(matrix() + kMatrixBytes);
+  }
+
+  // `word` is of the step before, at the tile that `next` will work on.
+  __device__ __forceinline__ void start_filling(const StepCode* next, const StepCode& before,
+                                                const Tile& tile, const Word& word) const {
+    const std::uint32_t own = threadIdx.x * kPieceBytes;
+    if (own < sizeof(StepCode)) {
+      start_copy(byte + kMatrixBytes + own, reinterpret_cast<const std::byte*>(next) + own);
+    }
+    if (before.next_staged == 0) return;
+    const std::byte* from =
+        tile.numbers + (before.next_matrix + word.next_matrix() * kMatrixBytes + own);
+#pragma unroll
+    for (int first = 0; first < kMatrixBytes; first += kPieceBytes << kThreadBits) {
+      start_copy(byte + own + first, from + first);
+    }
   }
 };
 
@@ -104,7 +110,7 @@ class OwnCells {
   __device__ __forceinline__ OwnCells(const Layout& layout, const Word& first)
       : first_(first.byte()) {
 #pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) bytes_[b] = __ldg(&layout.registers[b].cell);
+    for (int b = 0; b < Tile::kRegisterBits; ++b) bytes_[b] = layout.registers[b].cell;
   }
 
   __device__ __forceinline__ typename Tile::Amp& operator[](int number) const {

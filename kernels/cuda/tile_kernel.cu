@@ -18,16 +18,18 @@ namespace {
 __device__ bool has_warp_groups = kHasWarpGroups;
 
 template <class Tile>
-__device__ __forceinline__ void run_step(const Tile& tile, const StepCode& step, float& norm) {
+__device__ __forceinline__ void run_step(const Tile& tile, Stage<Tile> stage, const Word& first,
+                                         float& norm) {
+  const StepCode& step = stage.code();
   // Through a warp-wide operation, so that the compiler knows that the warp stays together.
-  const auto kind = static_cast<StepKind>(
-      __shfl_sync(~0U, __ldg(reinterpret_cast<const unsigned*>(&step.kind)), 0));
+  const auto kind = static_cast<StepKind>(__reduce_or_sync(~0U, static_cast<unsigned>(step.kind)));
   if constexpr (Tile::kSingle && kHasWarpGroups) {
-    if (kind == StepKind::kWarpGroup) return TensorStep(tile, step, norm).run_by_warp_group();
+    if (kind == StepKind::kWarpGroup)
+      return TensorStep(tile, stage, first, norm).run_by_warp_group();
   }
-  if (kind == StepKind::kTensor) return TensorStep(tile, step, norm).run_by_warps();
+  if (kind == StepKind::kTensor) return TensorStep(tile, stage, first, norm).run_by_warps();
   if (kind == StepKind::kWide) return wide_step(tile, step);
-  switch (__ldg(&step.width)) {
+  switch (step.width) {
     case 0:
       return column_step<0>(tile, step);
     case 1:
@@ -39,6 +41,16 @@ __device__ __forceinline__ void run_step(const Tile& tile, const StepCode& step,
     default:
       return column_step<kMaxFusedWidth>(tile, step);
   }
+}
+
+// Once the previous step is done and all copies have arrived, also for a warp group's MMAs.
+template <class Tile>
+__device__ __forceinline__ void wait_for_block() {
+  wait_for_copies();
+  if constexpr (Tile::kSingle && kHasWarpGroups) {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+  __syncthreads();
 }
 
 // Undoes the scaling, and gives a tile back the 1e-7 of its norm that each truncating MMA took. A
@@ -63,48 +75,51 @@ __global__ void __launch_bounds__(1 << kThreadBits, 3)
   __shared__ unsigned claimed;
   const auto* steps = reinterpret_cast<const StepCode*>(header + 1);
   const auto view = [&](unsigned tile) {
-    return Tile(reinterpret_cast<const std::byte*>(steps + code.steps) +
+    return Tile(reinterpret_cast<const std::byte*>(steps + code.steps + 1) +
                     std::size_t{tile >> code.number_bits} * code.row_bytes,
                 tile & ((1U << code.number_bits) - 1));
   };
-  const auto start = [&](unsigned tile) {
-    start_load<Tile>(state, code, tile);
-    if (Tile::kSingle && code.first_warp_group < code.steps) {
-      start_staging<Tile>(staged_matrix(view(tile), steps[code.first_warp_group]), 0);
-    }
+  Stage<Tile> stage;
+  const auto start = [&](unsigned number, const StepCode& store) {
+    const Tile tile = view(number);
+    stage = stage.other();
+    stage.start_filling(steps, store, tile, tile.first_word(store.layout));
+    start_load<Tile>(state, code, number);
   };
 
   unsigned current = blockIdx.x;
-  start(current);
+  start(current, steps[code.steps]);
   while (current < code.tiles) {
     const Tile tile = view(current);
-    wait_for_copies();
-    // Tiles are claimed in order, and late, so that neighbours in memory are read together.
-    unsigned next = 0;
-    if (threadIdx.x == 0) {
-      if (code.fresh && code.holds_origin && current << 1 << (31 - code.number_bits) == 0) {
-        Tile::cell(0).x = 1;
-      }
-    }
     float norm = 0;
+    unsigned next = 0;
 #pragma unroll 1
     for (std::uint32_t step = 0; step < code.steps; ++step) {
-      if (threadIdx.x == 0 && step + 1 == code.steps) next = atomicAdd(&header->tiles_claimed, 1);
-      run_step(tile, steps[step], norm);
+      wait_for_block<Tile>();
+      const Word first = tile.first_word(stage.code().layout);
+      stage.other().start_filling(steps + step + 1, stage.code(), tile, first);
+      // Tiles are claimed in order, and late, so that neighbours in memory are read together.
+      if (threadIdx.x == 0 && step + 1 == code.steps && code.hint == 0)
+        next = atomicAdd(&header->tiles_claimed, 1);
+      run_step(tile, stage, first, norm);
+      stage = stage.other();
     }
-    if (threadIdx.x == 0 && code.steps == 0) next = atomicAdd(&header->tiles_claimed, 1);
+    if (threadIdx.x == 0 && (code.steps == 0 || code.hint != 0))
+      next = atomicAdd(&header->tiles_claimed, 1);
 
-    Outgoing<Tile> outgoing(tile, code, header->store);
+    wait_for_block<Tile>();
+    Outgoing<Tile> outgoing(tile, code, stage.code().layout);
     if constexpr (Tile::kSingle) {
       const float2 own{warp_sum(norm), warp_sum(outgoing.norm())};
       if (lane() == 0) norms[threadIdx.x / kLanes] = own;
     }
     if (threadIdx.x == 0) claimed = gridDim.x + next;
     __syncthreads();
-    next = __shfl_sync(~0U, claimed, 0);
-    if (next < code.tiles) start(next);
-    outgoing.store(Pieces<Tile>(state, code, code.store, current),
-                   Tile::kSingle && code.scaled ? restoring_factor(norms) : 1);
+    next = __reduce_or_sync(~0U, claimed);
+    const float factor = Tile::kSingle && code.scaled ? restoring_factor(norms) : 1;
+    if (next < code.tiles && code.order == 0) start(next, stage.code());
+    outgoing.store(Pieces<Tile>(state, code, code.store, current), factor);
+    if (next < code.tiles && code.order != 0) start(next, stage.code());
     current = next;
   }
 }
@@ -114,7 +129,7 @@ struct Build {
   static constexpr Geometry kGeometry = geometry_for(kPrecision, kLarge);
   using Own = Tile<kPrecision, kGeometry.tile_bits>;
   static constexpr auto kKernel = tile_kernel<Own>;
-  static constexpr int kSharedBytes = Own::kBytes + (Own::kSingle ? 2 * kHalfMatrixBytes : 0);
+  static constexpr int kSharedBytes = Own::kBytes + 2 * Stage<Own>::kBytes;
   static inline unsigned resident_blocks = 0;  // On the whole card.
 };
 

@@ -48,27 +48,32 @@ __device__ __forceinline__ void start_load(typename Tile::Amp* state, const Tile
   const Pieces<Tile> pieces(state, code, code.load, tile);
   const std::uint32_t first =
       combine_first<kThreadBits>(code.load_bytes.threads.data(), threadIdx.x);
-  const auto copy = [&]<int kHint>() {
+  if (code.all_live) {
 #pragma unroll
-    for (int i = 0; i < pieces.kCount; ++i) {
-      start_copy<kHint>(first ^ code.load_bytes.accesses[i], pieces[i],
-                        !code.fresh && pieces.unit(i) <= code.last_live);
+    for (int i = 0; i < pieces.kCount; ++i)
+      start_copy(first ^ code.load_bytes.accesses[i], pieces[i]);
+    return;
+  }
+#pragma unroll 4
+  for (int i = 0; i < pieces.kCount; ++i) {
+    const std::uint32_t byte = first ^ code.load_bytes.accesses[i];
+    if (!code.fresh && pieces.unit(i) <= code.last_live) {
+      start_copy(byte, pieces[i]);
+    } else {
+      *reinterpret_cast<uint4*>(&Tile::cell(byte)) = {};
     }
-  };
-  if (code.hint == 0) copy.template operator()<0>();
-  if (code.hint == 1) copy.template operator()<1>();
-  if (code.hint == 2) copy.template operator()<2>();
+  }
+  if (code.fresh && code.holds_origin && pieces.unit(0) == 0 && threadIdx.x == 0)
+    Tile::cell(0).x = 1;
 }
 
 // A thread's share of a finished tile, on its way out.
 template <class Tile>
 class Outgoing {
  public:
-  // Waits for the last step.
   __device__ __forceinline__ Outgoing(const Tile& tile, const TileCode& code,
                                       const Layout& layout) {
-    const OwnCells<Tile> cells(layout, tile.template first_word<false>(layout));
-    __syncthreads();
+    const OwnCells<Tile> cells(layout, tile.first_word(layout));
     if (!Tile::kSingle || code.whole_pieces) {
 #pragma unroll
       for (int i = 0; i < kCount; i += kPerPiece) {

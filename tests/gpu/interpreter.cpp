@@ -41,7 +41,8 @@ class TileRun {
   TileRun(const Geometry& geometry, const std::byte* numbers, Index tile)
       : geometry_(geometry), numbers_(numbers), tile_(tile), cells_(bit(geometry.tile_bits)) {}
 
-  void run(const TileCode& code, const Layout& store, std::span<const StepCode> steps, Amp* state) {
+  void run(const TileCode& code, const StepCode& store, std::span<const StepCode> steps,
+           Amp* state) {
     // Calls `move` with each amplitude's thread, its number there, its unit and its address.
     const int piece_bits = geometry_.piece_bits();
     const auto for_each = [&](const Walk& walk, auto move) {
@@ -62,6 +63,7 @@ class TileRun {
                                                   : origin ? 1
                                                            : 0;
     });
+    const StepCode* previous = &store;
     for (const StepCode& step : steps) {
       const std::vector<Complex> before = cells_;
       for (Index thread = 0; thread < bit(kThreadBits); ++thread) {
@@ -70,13 +72,15 @@ class TileRun {
         } else if (step.kind == StepKind::kWide) {
           wide_step(step, thread, before);
         } else if (thread % kLanes == 0) {
-          tensor_step(step, thread);
+          tensor_step(step, *previous, thread);
         }
       }
+      previous = &step;
     }
     for_each(code.store, [&](Index thread, Index own, Index /*unit*/, Index address) {
       const Index within = code.whole_pieces ? own % bit(piece_bits) : 0;
-      state[address] = Amp(cell(word(store, thread, own - within).cell + within * sizeof(Amp)));
+      state[address] =
+          Amp(cell(word(store.layout, thread, own - within).byte() + within * sizeof(Amp)));
     });
   }
 
@@ -143,27 +147,33 @@ class TileRun {
 
   // What output register j of the lanes that read `lane`'s fragment takes from input register i:
   // the factors of its real and its imaginary part.
-  Complex fragment(const StepCode& step, Index matrix, Index lane, Index j, Index i) const {
-    if (!geometry_.single()) return number(step.matrix, (matrix * 4 + 2 * j + i) * kLanes + lane);
-    const auto* words = reinterpret_cast<const std::uint32_t*>(numbers_ + step.matrix);
+  Complex fragment(const StepCode& step, const std::byte* matrix, Index lane, Index j,
+                   Index i) const {
+    if (!geometry_.single())
+      return reinterpret_cast<const Complex*>(matrix)[(2 * j + i) * kLanes + lane];
+    const auto* words = reinterpret_cast<const std::uint32_t*>(matrix);
     Complex sum = 0;
     for (Index half = 0; half < 2; ++half) {
       const std::uint32_t pair =
           step.kind == StepKind::kTensor
-              ? words[((matrix * 8 + 4 * half + j) * kLanes + lane) * 4 + i]
-              : words[(matrix * 32 + 16 * half + i / 2 * 8 + 2 * j + i % 2) * kLanes + lane];
+              ? words[((4 * half + j) * kLanes + lane) * 4 + i]
+              : words[(16 * half + i / 2 * 8 + 2 * j + i % 2) * kLanes + lane];
       sum += Complex(from_half(pair & 0xffff), from_half(pair >> 16));
     }
     return sum;
   }
 
   // As the PTX manual lays out m16n8k16: lane l holds B's column l / 4, and A's and D's row l / 4.
-  void tensor_step(const StepCode& step, Index warp) {
+  void tensor_step(const StepCode& step, const StepCode& previous, Index warp) {
     const Index places = bit(static_cast<int>(step.width) - 2);
     std::array<std::array<Complex, 16>, kLanes> b;
     for (Index lane = 0; lane < kLanes; ++lane) {
-      const Index matrix =
-          word(step.layout, step.kind == StepKind::kTensor ? warp + lane : 0, 0).matrix();
+      const std::byte* matrix =
+          numbers_ + (step.staged != 0 ? previous.next_matrix +
+                                             word(previous.layout, warp + lane, 0).next_matrix() *
+                                                 geometry_.fragment_bytes()
+                                       : step.matrix + word(step.layout, warp + lane, 0).matrix() *
+                                                           geometry_.fragment_bytes());
       for (Index k = 0; k < places * places; ++k) {
         b[lane][k] = fragment(step, matrix, lane, k / places, k % places);
       }
@@ -279,16 +289,16 @@ class Interpreter final : public Backend {
 
   template <class Amp>
   void run_row(const TileCode& code, const std::byte* blob, int bits, std::size_t row, Amp* state) {
-    const Layout& store = reinterpret_cast<const TileHeader*>(blob)->store;
     const std::span steps(reinterpret_cast<const StepCode*>(blob + sizeof(TileHeader)), code.steps);
+    const StepCode& store = steps.data()[code.steps];
     const std::byte* numbers =
-        blob + sizeof(TileHeader) + steps.size_bytes() + row * code.row_bytes;
+        reinterpret_cast<const std::byte*>(&store + 1) + row * code.row_bytes;
     for (Index tile = 0; tile < bit(bits - target_.geometry.tile_bits); ++tile) {
       TileRun<Amp>(target_.geometry, numbers, tile)
           .run(code, store, steps, state + row * code.row_amplitudes);
     }
     if (counts_ == nullptr) return;
-    count_conflict(store, code.whole_pieces ? kBankPieceBits : target_.geometry.bank_bits());
+    count_conflict(store.layout, code.whole_pieces ? kBankPieceBits : target_.geometry.bank_bits());
     for (const StepCode& step : steps) {
       const bool tensor = step.kind == StepKind::kTensor || step.kind == StepKind::kWarpGroup;
       ++(tensor ? counts_->tensor_steps : counts_->other_steps);
