@@ -26,7 +26,7 @@ PassLimits limits(Precision precision, int qubits);
 // threads == 0 takes all. Throws ResourceError if the amplitudes do not fit.
 std::unique_ptr<Backend> make_backend(const Shape& shape, int threads);
 
-// The same on any of instruction_sets(), where the first takes the fastest.
+// The same on a chosen one of instruction_sets(), not the fastest.
 std::unique_ptr<Backend> make_backend(const Shape& shape, int threads, const InstructionSet& set);
 
 }  // namespace qstride::kernels::cpu

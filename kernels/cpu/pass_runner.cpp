@@ -51,7 +51,7 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
   const Index tile_work = weight_of(pass) << tile_bits;
   const int workers = team.workers_for(all_tiles, all_tiles * tile_work);
   const std::size_t buffer_bytes = (workers * sizeof(*state_)) << tile_bits;
-  if (buffers_.size() < buffer_bytes) buffers_ = Buffer(buffer_bytes);
+  if (buffers_.size() < buffer_bytes) buffers_ = Buffer{buffer_bytes};
 
   if (workers > 1) claim_new_pages(pass, team);
 

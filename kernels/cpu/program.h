@@ -68,8 +68,9 @@ struct SweepKind {
 
 // A step of width 2 at most, run in registers with a lane for each cell of a pack.
 struct Sweep {
-  Sweep() {
-  }  // NOLINT(modernize-use-equals-default): the default would clear the unused list items.
+  // A defaulted one would clear the unused items of the lists.
+  Sweep() {}  // NOLINT(modernize-use-equals-default)
+
   SweepKind kind;
   std::array<Index, kMaxSweepWidth> strides{};  // The offsets of the directions.
   Sets matrix;
@@ -80,7 +81,7 @@ struct Sweep {
   Walk blocks;    // Of a tile.
   Vectors tiles;  // A cursor for each bit of the tile's number.
 
-  // Bit s tells that the sweep changes nothing where the matrix's set is s modulo 64.
+  // Bit s tells that the sweep changes nothing where the matrix's set is s. Zero with over 64 sets.
   Index idle_sets = 0;
   bool is_idle(Cursor cursor) const { return (idle_sets >> matrix.number(cursor) % 64 & 1) != 0; }
 };

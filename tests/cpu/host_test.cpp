@@ -12,8 +12,10 @@ namespace {
 // A made-up /proc and /sys, with 4,096,000 bytes available.
 class Host : public testing::Test {
  protected:
-  Host() { write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\n"); }
-  ~Host() override { std::filesystem::remove_all(root_); }
+  void SetUp() override {
+    write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 4000 kB\n");
+  }
+  void TearDown() override { std::filesystem::remove_all(root_); }
 
   void write(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories((root_ / name).parent_path());
