@@ -165,7 +165,7 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
     StepCode& added = steps_.emplace_back(
         encode_step(step, assign(target, swizzle, step), swizzle, pass, origin, numbers_));
     if (geometry.single() &&
-        (added.kind == StepKind::kTensor || added.kind == StepKind::kWarpGroup)) {
+        on_tensor_cores(added.kind)) {
       added.scales = std::exchange(code.scaled, true) ? 0 : 1;
     }
   }
@@ -202,8 +202,6 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
   code.fresh = pass.live_bits == 0;
   code.holds_origin = origin == 0;
   code.number_bits = pass.address_bits - geometry.tile_bits;
-  code.order = tune("QS_ORDER", 0);
-  code.hint = tune("QS_HINT", 0);
   return code;
 }
 

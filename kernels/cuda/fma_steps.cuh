@@ -58,7 +58,7 @@ __device__ __forceinline__ void wide_step(const Tile& tile, const StepCode& step
   const int width = static_cast<int>(step.width);
   const Word* along = step.layout.registers.data();
   const Word first = tile.first_word(step.layout);
-  const unsigned first_row = threadIdx.x << width >> kThreadBits & ~(kRows - 1U);
+  const unsigned first_row = thread() << width >> kThreadBits & ~(kRows - 1U);
   const auto* matrix = reinterpret_cast<const Amp*>(tile.numbers + step.matrix);
   const auto sum_of = [](const Word* words, unsigned selection) {
     Word sum;

@@ -114,10 +114,8 @@ struct WarpGroupProduct {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   }
 
-  // `kLater` products were started after this one.
-  template <int kLater>
   __device__ __forceinline__ void finish() {
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kLater) : "memory");
+    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
 #pragma unroll
     for (float2& sum : sums) asm volatile("" : "+f"(sum.x), "+f"(sum.y)::"memory");
   }

@@ -106,7 +106,7 @@ enum class StepKind : std::uint32_t {
   // column. registers[0] leads from columns 0-7 to 8-15, the next width - 2 run along the column,
   // and the rest lead to further columns. A place is (lane & 3, register), in that order of weight.
   kTensor,
-  // The same, where the matrix is staged and all tables are steady: the four warps multiply
+  // The same, where the matrix is staged: the four warps multiply
   // together. Single precision on Hopper only.
   kWarpGroup,
   // Threads share columns: the top width - kWideRowBits thread bits pick rows, and add nothing to
@@ -117,6 +117,10 @@ enum class StepKind : std::uint32_t {
   // the first of the next tile.
   kStore,
 };
+
+constexpr bool on_tensor_cores(StepKind kind) {
+  return kind == StepKind::kTensor || kind == StepKind::kWarpGroup;
+}
 
 struct StepCode {
   Layout layout;
@@ -171,8 +175,6 @@ struct TileCode {
   std::uint32_t tiles = 0;        // Of all rows.
   std::uint32_t row_bytes = 0;    // Between the numbers of two rows.
   Index row_amplitudes = 0;
-  int hint = 0;
-  int order = 0;
 };
 
 // The direct kernel's arguments: one step, with directions and parities over addresses. Its blob

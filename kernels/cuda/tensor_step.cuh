@@ -11,17 +11,43 @@ namespace qstride::kernels::cuda {
 template <class Tile>
 class TensorStep {
  public:
-  // A step that scales sets `norm` to this thread's share of the squared norm, before scaling.
+  // A step that scales sets `norm`, in shared memory, to this warp's share of the squared norm, before scaling.
   __device__ __forceinline__ TensorStep(const Tile& tile, Stage<Tile> stage, const Word& first,
                                         float& norm)
       : tile_(tile),
         stage_(stage),
         step_(stage.code()),
         norm_(norm),
-        first_(first),
-        cells_(step_.layout, first_),
-        tables_(step_.table_count),
-        scales_(Tile::kSingle && step_.scales != 0) {}
+        first_(first) {}
+
+  __device__ __forceinline__ void run(StepKind kind) const {
+    if (step_.steady_tables < step_.table_count) apply_changing_tables();
+    if constexpr (Tile::kSingle && kHasWarpGroups) {
+      if (kind == StepKind::kWarpGroup) return run_by_warp_group();
+    }
+    run_by_warps();
+  }
+
+ private:
+  using Amp = typename Tile::Amp;
+  using Fragment = std::conditional_t<Tile::kSingle, uint4, double2>;
+  static constexpr int kPlaces = 1 << (Tile::kTensorWidth - 2);
+  static constexpr int kGroup = 2 * kPlaces;
+  static constexpr int kGroups = (1 << Tile::kRegisterBits) / kGroup;
+  using Group = Amp[kGroup];
+
+  // Calls visit(number, number % 2, is first, is last) with the last three constant. Unrolled any
+  // further, the compiler computes addresses so far ahead that it spills them.
+  template <class Visit>
+  __device__ __forceinline__ static void for_each_group(Visit visit) {
+    visit(0, 0, true, false);
+#pragma unroll 1
+    for (int number = 1; number < kGroups - 1; number += 2) {
+      visit(number, 1, false, false);
+      visit(number + 1, 0, false, false);
+    }
+    visit(kGroups - 1, 1, false, true);
+  }
 
   __device__ __forceinline__ void run_by_warps() const {
     Fragment matrix[kGroup];
@@ -36,130 +62,111 @@ class TensorStep {
     } else {
       read_matrix(tile_.numbers + (step_.matrix + first_.matrix() * stage_.kMatrixBytes));
     }
-    const auto sweep = [&](auto prepare) {
+    with_steady_tables([&](auto prepare) {
+      const OwnCells<Tile> cells(step_.layout, first_);
       Group groups[2];
-      read(groups[0], 0);
-#pragma unroll
-      for (int g = 0; g < kGroups; ++g) {
-        // The compiler cannot tell that groups are disjoint, so it is told to read ahead.
-        if (g + 1 < kGroups) read(groups[1 - g % 2], g + 1);
-        prepare(groups[g % 2], g);
-        multiply(groups[g % 2], matrix);
-        write(groups[g % 2], g);
-      }
-    };
-    if (const std::uint32_t steady = step_.steady_tables; steady < tables_) {
-      with_changing_phases(steady, sweep);
-    } else {
-      with_steady_phases(sweep);
-    }
+      cells.read(groups[0], 0);
+      // The compiler cannot tell that groups are disjoint, so it is told to read ahead.
+      for_each_group([&](int number, int odd, bool, bool last) {
+        if (!last) cells.read(groups[1 - odd], number + 1);
+        prepare(groups[odd]);
+        multiply(groups[odd], matrix);
+        cells.write(groups[odd], number);
+      });
+    });
   }
 
   __device__ __forceinline__ void run_by_warp_group() const {
-    with_steady_phases([&](auto prepare) {
+    const std::uint32_t matrix = uniform_in_warp(shared_address(stage_.byte));
+    with_steady_tables([&](auto prepare) {
+      const OwnCells<Tile> cells(step_.layout, first_);
       WarpGroupProduct<Tile> products[2];
       Group group;
-      read(group, 0);
-#pragma unroll
-      for (int g = 0; g < kGroups; ++g) {
-        prepare(group, g);
-        products[g % 2].halves.split(group);
-        if (g + 1 < kGroups) read(group, g + 1);
-        products[g % 2].start(shared_address(stage_.byte));
-        if (g == 0) continue;
-        products[1 - g % 2].template finish<1>();
-        write(products[1 - g % 2].sums, g - 1);
-      }
-      products[1].template finish<0>();
-      write(products[1].sums, kGroups - 1);
+      cells.read(group, 0);
+      for_each_group([&](int number, int odd, bool first, bool last) {
+        prepare(group);
+        products[odd].halves.split(group);
+        if (!last) cells.read(group, number + 1);
+        if (!first) products[1 - odd].finish();
+        products[odd].start(matrix);
+        if (!first) cells.write(products[1 - odd].sums, number - 1);
+      });
+      products[1].finish();
+      cells.write(products[1].sums, kGroups - 1);
     });
   }
 
- private:
-  using Amp = typename Tile::Amp;
-  using Fragment = std::conditional_t<Tile::kSingle, uint4, double2>;
-  static constexpr int kPlaces = 1 << (Tile::kTensorWidth - 2);
-  static constexpr int kGroup = 2 * kPlaces;
-  static constexpr int kGroups = (1 << Tile::kRegisterBits) / kGroup;
-  using Group = Amp[kGroup];
-
-  struct Phases {
-    Amp of_place[kPlaces];
-  };
-
-  __device__ __forceinline__ void read(Group& group, int number) const {
-#pragma unroll
-    for (int i = 0; i < kGroup; ++i) group[i] = cells_[number * kGroup + i];
+  // This thread's places of a table's array.
+  __device__ __forceinline__ void fetch_phases(Amp (&phases)[kPlaces], std::uint32_t table,
+                                               std::uint32_t arrays) const {
+    fetch(phases, tile_.template array<Tile::kTensorWidth>(step_.tables[table], arrays) +
+                      lane() % 4 * kPlaces);
   }
 
-  __device__ __forceinline__ void write(const Group& group, int number) const {
+  // Calls `sweep` with what it must do to each group before the matrix.
+  template <class Sweep>
+  __device__ __forceinline__ void with_steady_tables(Sweep sweep) const {
+    const bool scales = Tile::kSingle && step_.scales != 0;
+    const std::uint32_t count = step_.steady_tables;
+    if (count == 0 && !scales) return sweep([](Group&) {});
+    Amp product[kPlaces];
 #pragma unroll
-    for (int i = 0; i < kGroup; ++i) cells_[number * kGroup + i] = group[i];
-  }
-
-  __device__ __forceinline__ void multiply_by_table(Phases& phases, std::uint32_t table,
-                                                    std::uint32_t arrays) const {
-    const Amp* array = tile_.template array<Tile::kTensorWidth>(step_.tables[table], arrays);
-    multiply_by_array(phases.of_place, array + lane() % 4 * kPlaces);
-  }
-
-  // The product of the first `count` tables, and of the scale.
-  __device__ __forceinline__ Phases steady_phases(std::uint32_t count) const {
-    Phases phases;
-#pragma unroll
-    for (Amp& phase : phases.of_place) phase = {scales_ ? kHalfScale : 1, 0};
+    for (Amp& phase : product) phase = {scales ? kHalfScale : 1, 0};
+    constexpr std::uint32_t kAtOnce = 2;  // Their loads wait together.
 #pragma unroll 1
-    for (std::uint32_t table = 0; table < count; ++table) {
-      multiply_by_table(phases, table, first_.tables);
-    }
-    return phases;
-  }
-
-  // Sweeps with `turn` applied to each group, and measures the norm on the way.
-  template <class Sweep, class Turn>
-  __device__ __forceinline__ void sweep_and_measure(Sweep sweep, Turn turn) const {
-    float2 norm{};
-    sweep([&](Group& group, int number) {
-      if constexpr (Tile::kSingle) add_squares(norm, group);
-      turn(group, number);
-    });
-    if (scales_) norm_ = norm.x + norm.y;
-  }
-
-  template <class Sweep>
-  __device__ __forceinline__ void with_steady_phases(Sweep sweep) const {
-    if (tables_ == 0 && !scales_) return sweep([](Group&, int) {});
-    const Phases phases = steady_phases(tables_);
-    sweep_and_measure(sweep, [&](Group& group, int) {
+    for (std::uint32_t done = 0; done < count; done += kAtOnce) {
+      Amp phases[kAtOnce][kPlaces];
 #pragma unroll
-      for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], phases.of_place[i / 2]);
+      for (std::uint32_t i = 0; i < kAtOnce; ++i) {
+        fetch_phases(phases[i], min(done + i, count - 1), first_.tables);
+      }
+#pragma unroll
+      for (std::uint32_t i = 0; i < kAtOnce * kPlaces; ++i) {
+        Amp& phase = product[i % kPlaces];
+        if (done + i / kPlaces < count) phase = times(phase, phases[i / kPlaces][i % kPlaces]);
+      }
+    }
+    float2 norm{};
+    sweep([&](Group& group) {
+      if constexpr (Tile::kSingle) add_squares(norm, group);
+#pragma unroll
+      for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], product[i / 2]);
     });
+    if (!scales) return;
+    const float sum = warp_sum(norm.x + norm.y);
+    if (lane() == 0) norm_ = sum;
   }
 
-  template <class Sweep>
-  __device__ __forceinline__ void with_changing_phases(std::uint32_t steady, Sweep sweep) const {
-    const Phases phases = steady_phases(steady);
+  // A sweep of their own keeps these tables' loads out of the tensor cores' way.
+  __device__ __forceinline__ void apply_changing_tables() const {
+    constexpr int kAtOnce = 2;
+    const OwnCells<Tile> cells(step_.layout, first_);
     std::uint32_t changes[Tile::kRegisterBits];
 #pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) {
-      changes[b] = step_.layout.registers[b].tables;
-    }
-    sweep_and_measure(sweep, [&](Group& group, int number) {
-#pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        Phases own = phases;
-        const std::uint32_t arrays =
-            first_.tables ^ combine_first<Tile::kRegisterBits>(changes, number * kGroup + h);
-        multiply_by_table(own, steady, arrays);
+    for (int b = 0; b < Tile::kRegisterBits; ++b) changes[b] = step_.layout.registers[b].tables;
 #pragma unroll 1
-        for (std::uint32_t table = steady + 1; table < tables_; ++table) {
-          multiply_by_table(own, table, arrays);
-        }
+    for (int round = 0; round < kGroups / kAtOnce; ++round) {
+      Group groups[kAtOnce];
 #pragma unroll
-        for (int j = 0; j < kPlaces; ++j)
-          group[2 * j + h] = times(group[2 * j + h], own.of_place[j]);
+      for (int g = 0; g < kAtOnce; ++g) cells.read(groups[g], round * kAtOnce + g);
+#pragma unroll 1
+      for (std::uint32_t table = step_.steady_tables; table < step_.table_count; ++table) {
+#pragma unroll
+        for (int column = 0; column < 2 * kAtOnce; ++column) {
+          const int number = (round * kAtOnce + column / 2) * kGroup + column % 2;
+          Amp phases[kPlaces];
+          fetch_phases(phases, table,
+                       first_.tables ^ combine_first<Tile::kRegisterBits>(changes, number));
+#pragma unroll
+          for (int j = 0; j < kPlaces; ++j) {
+            Amp& amplitude = groups[column / 2][2 * j + column % 2];
+            amplitude = times(amplitude, phases[j]);
+          }
+        }
       }
-    });
+#pragma unroll
+      for (int g = 0; g < kAtOnce; ++g) cells.write(groups[g], round * kAtOnce + g);
+    }
   }
 
   const Tile& tile_;
@@ -167,9 +174,6 @@ class TensorStep {
   const StepCode& step_;
   float& norm_;
   const Word first_;
-  const OwnCells<Tile> cells_;
-  const std::uint32_t tables_;
-  const bool scales_;
 };
 
 }  // namespace qstride::kernels::cuda

@@ -104,9 +104,7 @@ std::optional<Assignment> assign_tensor(const Target& target, const Swizzle& swi
     result.steady_tables |= 1U << table;
   }
   result.staged = warps.empty() && step.matrix.selectors.size() <= 32 - Word::kNextShift;
-  const bool steady = result.steady_tables == low_bits(static_cast<int>(step.tables.size()));
-  result.kind =
-      target.warp_groups && result.staged && steady ? StepKind::kWarpGroup : StepKind::kTensor;
+  result.kind = target.warp_groups && result.staged ? StepKind::kWarpGroup : StepKind::kTensor;
   while (between_columns.size() > loops) pool.push_back(between_columns.take(0));
 
   const auto [a, b] = spread_pair(geometry, swizzle, step).value_or(std::pair{0, 1});

@@ -9,7 +9,21 @@
 
 namespace qstride::kernels::cuda {
 
-__device__ __forceinline__ unsigned lane() { return threadIdx.x % kLanes; }
+// Read anew each time. What the compiler derives from threadIdx it keeps for the whole kernel,
+// which spills while a tile is in registers.
+__device__ __forceinline__ unsigned thread() {
+  unsigned number = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
+  return number;
+}
+
+__device__ __forceinline__ unsigned lane() { return thread() % kLanes; }
+
+// Tells the compiler that all lanes hold this value, so that it can use uniform registers and
+// branch without dividing the warp.
+__device__ __forceinline__ unsigned uniform_in_warp(unsigned value) {
+  return __reduce_or_sync(~0U, value);
+}
 
 // The cells of the tile, then two Stages.
 __device__ __forceinline__ std::byte* shared_memory() {
@@ -47,7 +61,7 @@ struct Tile {
 
   __device__ __forceinline__ Tile(const std::byte* row_numbers, unsigned number)
       : numbers(row_numbers),
-        takes_shared(((number << kWarpBits | threadIdx.x / kLanes) >> lane() & 1) != 0) {}
+        takes_shared(((number << kWarpBits | thread() / kLanes) >> lane() & 1) != 0) {}
 
   __device__ __forceinline__ static Amp& cell(std::uint32_t byte) {
     return *reinterpret_cast<Amp*>(shared_memory() + byte);
@@ -89,7 +103,7 @@ struct Stage {
   // `word` is of the step before, at the tile that `next` will work on.
   __device__ __forceinline__ void start_filling(const StepCode* next, const StepCode& before,
                                                 const Tile& tile, const Word& word) const {
-    const std::uint32_t own = threadIdx.x * kPieceBytes;
+    const std::uint32_t own = thread() * kPieceBytes;
     if (own < sizeof(StepCode)) {
       start_copy(byte + kMatrixBytes + own, reinterpret_cast<const std::byte*>(next) + own);
     }
@@ -111,13 +125,34 @@ class OwnCells {
       : first_(first.byte()) {
 #pragma unroll
     for (int b = 0; b < Tile::kRegisterBits; ++b) bytes_[b] = layout.registers[b].cell;
+    // Keeps the compiler from computing all addresses ahead of a branch whose arms each need them.
+    asm volatile("" : "+r"(first_));
+  }
+
+  // Group `number`, of kCount amplitudes each.
+  template <int kCount>
+  __device__ __forceinline__ void read(typename Tile::Amp (&group)[kCount], int number) const {
+    const std::uint32_t start = first_ ^ offset(number * kCount);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) group[i] = Tile::cell(start ^ offset(i));
+  }
+
+  template <int kCount>
+  __device__ __forceinline__ void write(const typename Tile::Amp (&group)[kCount], int number) const {
+    const std::uint32_t start = first_ ^ offset(number * kCount);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) Tile::cell(start ^ offset(i)) = group[i];
   }
 
   __device__ __forceinline__ typename Tile::Amp& operator[](int number) const {
-    return Tile::cell(first_ ^ combine_first<Tile::kRegisterBits>(bytes_, number));
+    return Tile::cell(first_ ^ offset(number));
   }
 
  private:
+  __device__ __forceinline__ std::uint32_t offset(int number) const {
+    return combine_first<Tile::kRegisterBits>(bytes_, number);
+  }
+
   std::uint32_t first_;
   std::uint32_t bytes_[Tile::kRegisterBits];
 };

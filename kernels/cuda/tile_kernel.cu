@@ -21,13 +21,8 @@ template <class Tile>
 __device__ __forceinline__ void run_step(const Tile& tile, Stage<Tile> stage, const Word& first,
                                          float& norm) {
   const StepCode& step = stage.code();
-  // Through a warp-wide operation, so that the compiler knows that the warp stays together.
-  const auto kind = static_cast<StepKind>(__reduce_or_sync(~0U, static_cast<unsigned>(step.kind)));
-  if constexpr (Tile::kSingle && kHasWarpGroups) {
-    if (kind == StepKind::kWarpGroup)
-      return TensorStep(tile, stage, first, norm).run_by_warp_group();
-  }
-  if (kind == StepKind::kTensor) return TensorStep(tile, stage, first, norm).run_by_warps();
+  const auto kind = static_cast<StepKind>(uniform_in_warp(static_cast<unsigned>(step.kind)));
+  if (on_tensor_cores(kind)) return TensorStep(tile, stage, first, norm).run(kind);
   if (kind == StepKind::kWide) return wide_step(tile, step);
   switch (step.width) {
     case 0:
@@ -90,36 +85,43 @@ __global__ void __launch_bounds__(1 << kThreadBits, 3)
   unsigned current = blockIdx.x;
   start(current, steps[code.steps]);
   while (current < code.tiles) {
-    const Tile tile = view(current);
-    float norm = 0;
-    unsigned next = 0;
 #pragma unroll 1
     for (std::uint32_t step = 0; step < code.steps; ++step) {
       wait_for_block<Tile>();
+      const Tile tile = view(current);
       const Word first = tile.first_word(stage.code().layout);
       stage.other().start_filling(steps + step + 1, stage.code(), tile, first);
-      // Tiles are claimed in order, and late, so that neighbours in memory are read together.
-      if (threadIdx.x == 0 && step + 1 == code.steps && code.hint == 0)
-        next = atomicAdd(&header->tiles_claimed, 1);
-      run_step(tile, stage, first, norm);
+            run_step(tile, stage, first, norms[thread() / kLanes].x);
       stage = stage.other();
     }
-    if (threadIdx.x == 0 && (code.steps == 0 || code.hint != 0))
-      next = atomicAdd(&header->tiles_claimed, 1);
+    // Tiles are claimed in order, and late, so that neighbours in memory are read together.
+    unsigned next = 0;
+    if (thread() == 0) next = atomicAdd(&header->tiles_claimed, 1);
 
     wait_for_block<Tile>();
-    Outgoing<Tile> outgoing(tile, code, stage.code().layout);
-    if constexpr (Tile::kSingle) {
-      const float2 own{warp_sum(norm), warp_sum(outgoing.norm())};
-      if (lane() == 0) norms[threadIdx.x / kLanes] = own;
+    const Layout& layout = stage.code().layout;
+    const Word first = view(current).first_word(layout);
+    // Registers can hold half of the tile while the next load starts. The rest leaves first.
+    using First = Outgoing<Tile, 0, 1>;
+    using Second = Outgoing<Tile, 1, 1>;
+    const bool scaled = Tile::kSingle && code.scaled;
+    const float early_norm = scaled ? First(code, layout, first).norm() + Second(code, layout, first).norm() : 0;
+    const Outgoing<Tile, 2, 2> late(code, layout, first);
+    float factor = 1;
+    if (scaled) {
+      const float norm = warp_sum(early_norm + late.norm());
+      if (lane() == 0) norms[thread() / kLanes].y = norm;
+      __syncthreads();
+      factor = restoring_factor(norms);
     }
-    if (threadIdx.x == 0) claimed = gridDim.x + next;
+    const Pieces<Tile> pieces(state, code, code.store, current);
+    First(code, layout, first).store(pieces, factor);
+    Second(code, layout, first).store(pieces, factor);
+    if (thread() == 0) claimed = gridDim.x + next;
     __syncthreads();
-    next = __reduce_or_sync(~0U, claimed);
-    const float factor = Tile::kSingle && code.scaled ? restoring_factor(norms) : 1;
-    if (next < code.tiles && code.order == 0) start(next, stage.code());
-    outgoing.store(Pieces<Tile>(state, code, code.store, current), factor);
-    if (next < code.tiles && code.order != 0) start(next, stage.code());
+    next = uniform_in_warp(claimed);
+    if (next < code.tiles) start(next, stage.code());
+    late.store(pieces, factor);
     current = next;
   }
 }

@@ -18,12 +18,13 @@ class Pieces {
   __device__ __forceinline__ Pieces(typename Tile::Amp* state, const TileCode& code,
                                     const Walk& walk, unsigned tile)
       : walk_(walk), unit_bytes_(kPieceBytes << code.unit_bits) {
+    const unsigned own = thread();
     // deposit() of pass.h, with a lane for each bit.
-    const unsigned number = tile >> __popc(code.outer_mask & ((1U << lane()) - 1));
-    first_ = __ballot_sync(~0U, (code.outer_mask >> lane() & number & 1) != 0) ^
-             combine_first<kThreadBits>(walk.threads.data(), threadIdx.x);
+    const unsigned number = tile >> __popc(code.outer_mask & ((1U << own % kLanes) - 1));
+    first_ = __ballot_sync(~0U, (code.outer_mask >> own % kLanes & number & 1) != 0) ^
+             combine_first<kThreadBits>(walk.threads.data(), own);
     row_ = reinterpret_cast<std::byte*>(state + (tile >> code.number_bits) * code.row_amplitudes) +
-           (threadIdx.x * kPieceBytes & (unit_bytes_ - 1));
+           (own * kPieceBytes & (unit_bytes_ - 1));
   }
 
   __device__ __forceinline__ std::uint32_t unit(int access) const {
@@ -47,7 +48,7 @@ __device__ __forceinline__ void start_load(typename Tile::Amp* state, const Tile
                                            unsigned tile) {
   const Pieces<Tile> pieces(state, code, code.load, tile);
   const std::uint32_t first =
-      combine_first<kThreadBits>(code.load_bytes.threads.data(), threadIdx.x);
+      combine_first<kThreadBits>(code.load_bytes.threads.data(), thread());
   if (code.all_live) {
 #pragma unroll
     for (int i = 0; i < pieces.kCount; ++i)
@@ -63,50 +64,53 @@ __device__ __forceinline__ void start_load(typename Tile::Amp* state, const Tile
       *reinterpret_cast<uint4*>(&Tile::cell(byte)) = {};
     }
   }
-  if (code.fresh && code.holds_origin && pieces.unit(0) == 0 && threadIdx.x == 0)
+  if (code.fresh && code.holds_origin && pieces.unit(0) == 0 && thread() == 0)
     Tile::cell(0).x = 1;
 }
 
-// A thread's share of a finished tile, on its way out.
-template <class Tile>
+// Some quarters of a thread's share of a finished tile, on their way out.
+template <class Tile, int kFirstQuarter, int kQuarters>
 class Outgoing {
  public:
-  __device__ __forceinline__ Outgoing(const Tile& tile, const TileCode& code,
-                                      const Layout& layout) {
-    const OwnCells<Tile> cells(layout, tile.first_word(layout));
+  __device__ __forceinline__ Outgoing(const TileCode& code, const Layout& layout,
+                                      const Word& first) {
     if (!Tile::kSingle || code.whole_pieces) {
+      const OwnCells<Tile> cells(layout, first);
 #pragma unroll
       for (int i = 0; i < kCount; i += kPerPiece) {
-        const uint4 piece = *reinterpret_cast<const uint4*>(&cells[i]);
+        const uint4 piece = *reinterpret_cast<const uint4*>(&cells[kFirst + i]);
         memcpy(&values_[i], &piece, sizeof piece);
       }
     } else {
+      const OwnCells<Tile> cells(layout, first);
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) values_[i] = cells[i];
+      for (int i = 0; i < kCount; ++i) values_[i] = cells[kFirst + i];
     }
   }
 
   __device__ __forceinline__ float norm() const {
     float2 sum{};
-    add_squares(sum, values_);
+    if constexpr (Tile::kSingle) add_squares(sum, values_);
     return sum.x + sum.y;
   }
 
-  __device__ __forceinline__ void store(const Pieces<Tile>& pieces, float factor) {
+  __device__ __forceinline__ void store(const Pieces<Tile>& pieces, float factor) const {
 #pragma unroll
     for (int i = 0; i < kCount; i += kPerPiece) {
+      std::byte* piece = pieces[(kFirst + i) / kPerPiece];
       if constexpr (Tile::kSingle) {
-        __stcg(reinterpret_cast<float4*>(pieces[i / kPerPiece]),
+        __stcg(reinterpret_cast<float4*>(piece),
                {values_[i].x * factor, values_[i].y * factor, values_[i + 1].x * factor,
                 values_[i + 1].y * factor});
       } else {
-        __stcg(reinterpret_cast<double2*>(pieces[i]), values_[i]);
+        __stcg(reinterpret_cast<double2*>(piece), values_[i]);
       }
     }
   }
 
  private:
-  static constexpr int kCount = 1 << Tile::kRegisterBits;
+  static constexpr int kFirst = kFirstQuarter << (Tile::kRegisterBits - 2);
+  static constexpr int kCount = kQuarters << (Tile::kRegisterBits - 2);
   static constexpr int kPerPiece = 1 << Tile::kPieceBits;
 
   typename Tile::Amp values_[kCount];

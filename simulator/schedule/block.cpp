@@ -56,7 +56,7 @@ Parity BlockSpace::Axes::across(Parity parity) const {
 
 BlockSpace::Axes BlockSpace::axes() const {
   Axes axes;
-  for (const Index direction : directions_.reduced_rows()) axes.directions.add(direction);
+  for (const Index direction : directions_.rows()) axes.directions.add(direction);
   const auto has_room = [&] {
     return limits_.pad_blocks && axes.directions.size() < limits_.block_width;
   };

@@ -28,7 +28,7 @@ class BlockSpace {
     return (parity & ~watched_) == 0 && parities_.contains(parity);
   }
 
-  // A basis as a Step has it, padded if the limits ask for that.
+  // A basis as a Step has it, in the order of first use, padded if the limits ask for that.
   struct Axes {
     Basis directions;
     Vectors coordinates;

@@ -1,114 +1,142 @@
 #include "simulator/schedule/block_matrix.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstring>
+#include <utility>
 
 namespace qstride::schedule {
-
 namespace {
 
-// The matrices of a block lie one after another, so a row's number is an entry of over_entries().
+// One matrix of a block while it is multiplied up. This is most of a small circuit's planning, so
+// it is laid out for SIMD, and skips what it knows to be zero: a block's directions are in the
+// order of their first use, so until the last is used the matrix is block-diagonal.
 template <int kWidth>
 class Product {
  public:
-  Product(const BlockSpace::Axes& axes, Complex* matrices)
-      : axes_(axes), rows_(bit(kWidth + axes.selectors.size())), matrices_(matrices) {
-    for (Index row = 0; row < rows_; ++row) matrices_[row * kSize + row % kSize] = 1;
+  Product() {
+    for (Index row = 0; row < kSize; ++row) rows_[row].re[row] = 1;
   }
 
-  void multiply(const Phase& phase) {
-    const Parity parity = over_entries(phase.parity, axes_, axes_.selectors);
-    for (Index row = 0; row < rows_; ++row) {
-      if (!value_at(parity, row)) continue;
-      for (Complex& entry : std::span(matrices_ + row * kSize, kSize)) {
-        entry = times(entry, phase.factor);
+  // `parity` is over places.
+  void multiply(Parity parity, Complex factor) {
+    for (Index row = 0; row < kSize; ++row) {
+      if (value_at(parity, row)) mix<1>(row, {}, &factor);
+    }
+  }
+
+  // Mixes the rows first ^ offsets[i], for one column of an update.
+  template <int kCount>
+  void mix(Index first, const std::array<Index, kCount>& offsets, const Complex* matrix) {
+    std::array<Complex, std::size_t{kCount} * kCount> weights;
+    std::copy_n(matrix, weights.size(), weights.begin());
+    const Index begin = first & ~(filled_ - 1);
+    for (Index column = begin; column < begin + filled_; column += kPair) {
+      std::array<Pair, kCount> re;
+      std::array<Pair, kCount> im;
+      for (int i = 0; i < kCount; ++i) {
+        std::memcpy(&re[i], &rows_[first ^ offsets[i]].re[column], sizeof(Pair));
+        std::memcpy(&im[i], &rows_[first ^ offsets[i]].im[column], sizeof(Pair));
+      }
+      for (int out = 0; out < kCount; ++out) {
+        const Complex* weight = &weights[out * kCount];
+        Pair sum_re = weight[0].real() * re[0] - weight[0].imag() * im[0];
+        Pair sum_im = weight[0].real() * im[0] + weight[0].imag() * re[0];
+        for (int i = 1; i < kCount; ++i) {
+          sum_re += weight[i].real() * re[i] - weight[i].imag() * im[i];
+          sum_im += weight[i].real() * im[i] + weight[i].imag() * re[i];
+        }
+        std::memcpy(&rows_[first ^ offsets[out]].re[column], &sum_re, sizeof(Pair));
+        std::memcpy(&rows_[first ^ offsets[out]].im[column], &sum_im, sizeof(Pair));
       }
     }
   }
 
-  void multiply(const Update& update) {
-    Vectors parities;
-    for (const Parity parity : update.parities()) {
-      parities.push_back(over_entries(parity, axes_, axes_.selectors));
+  // `parities` are over places; those after the coordinates are constant along a column.
+  template <int kUpdateWidth>
+  void multiply(const Update& update, std::span<const Index> steps,
+                std::span<const Parity> parities) {
+    constexpr Index kCount = bit(kUpdateWidth);
+    std::array<Index, kCount> offsets{};
+    for (Index place = 0; place < kCount; ++place) {
+      offsets[place] = combine(steps, place);
+      filled_ = std::max(filled_, std::bit_ceil(offsets[place] + 1));
     }
-    const Index size = bit(update.width);
-    std::array<Index, kSize> offsets{};
-    for (int b = 0; b < std::min(update.width, kWidth); ++b) {
-      const Index step = axes_.directions.expand(update.directions()[b]).selection;
-      for (Index place = 0; place < bit(b); ++place)
-        offsets[place | bit(b)] = offsets[place] ^ step;
-    }
-    const Index choices = low_bits(update.selector_count) << update.width;
-    const Index guards = low_bits(parities.size()) & ~choices & ~(size - 1);
-    for (Index first = 0; first < rows_; ++first) {
+    const Index choices = low_bits(update.selector_count) << kUpdateWidth;
+    const Index guards = low_bits(static_cast<int>(parities.size())) & ~choices & ~(kCount - 1);
+    for (Index first = 0; first < kSize; ++first) {
       const Index values = value_at(parities, first);
       if ((values & ~choices) != guards) continue;
-      mix(first, std::span(offsets).first(size), &update.matrices[(values & choices) * size]);
+      mix<kCount>(first, offsets, &update.matrices[(values & choices) * kCount]);
     }
+  }
+
+  void append_to(std::vector<Complex>& out) const {
+    std::array<Complex, kSize * kSize> entries;
+    for (Index i = 0; i < entries.size(); ++i) {
+      entries[i] = {rows_[i / kSize].re[i % kSize], rows_[i / kSize].im[i % kSize]};
+    }
+    out.insert(out.end(), entries.begin(), entries.end());
   }
 
  private:
   static constexpr Index kSize = bit(kWidth);
-  using Reals = std::array<double, 2 * kSize>;
+  static constexpr Index kPair = 2;
+  typedef double Pair  // NOLINT(modernize-use-using): an alias would drop the attribute.
+      __attribute__((vector_size(kPair * sizeof(double))));
 
-  // With each row also held times i, a complex product is two real ones and needs no shuffle.
-  void mix(Index first, std::span<const Index> offsets, const Complex* matrix) {
-    std::array<Reals, kSize> plain;
-    std::array<Reals, kSize> turned;
-    for (std::size_t place = 0; place < offsets.size(); ++place) {
-      const Complex* row = matrices_ + (first ^ offsets[place]) * kSize;
-      for (Index column = 0; column < kSize; ++column) {
-        plain[place][2 * column] = turned[place][2 * column + 1] = row[column].real();
-        plain[place][2 * column + 1] = row[column].imag();
-        turned[place][2 * column] = -row[column].imag();
-      }
-    }
-    for (const Index offset : offsets) {
-      Reals sum{};
-      for (std::size_t place = 0; place < offsets.size(); ++place) {
-        const Complex weight = *matrix++;
-        if (weight == 0.0) continue;
-        for (Index i = 0; i < 2 * kSize; ++i) {
-          sum[i] += weight.real() * plain[place][i] + weight.imag() * turned[place][i];
-        }
-      }
-      std::ranges::copy(sum, reinterpret_cast<double*>(matrices_ + (first ^ offset) * kSize));
-    }
-  }
+  struct alignas(Pair) Row {
+    std::array<double, std::max(kSize, kPair)> re{};
+    std::array<double, std::max(kSize, kPair)> im{};
+  };
 
-  const BlockSpace::Axes& axes_;
-  Index rows_;
-  Complex* matrices_;
+  std::array<Row, kSize> rows_;
+  Index filled_ = kPair;  // The size of the diagonal blocks.
 };
 
 template <int kWidth>
-void multiply_all(const BlockSpace::Axes& axes, std::span<const BlockContents::Factor> factors,
-                  Complex* matrices) {
-  Product<kWidth> product(axes, matrices);
-  for (const BlockContents::Factor& factor : factors) {
-    if (factor.update != nullptr) {
-      product.multiply(*factor.update);
-    } else {
-      product.multiply(*factor.phase);
+void append_products(const BlockSpace::Axes& axes, std::span<const BlockContents::Factor> factors,
+                     std::vector<Complex>& out) {
+  for (Index choice = 0; choice < bit(axes.selectors.size()); ++choice) {
+    const auto over_places = [&](Parity parity) {
+      const Parity whole = over_entries(parity, axes, axes.selectors);
+      return (whole & low_bits(kWidth)) | (value_at(whole, choice << kWidth) ? kNegated : 0);
+    };
+    Product<kWidth> product;
+    for (const auto& [update, phase] : factors) {
+      if (phase != nullptr) {
+        product.multiply(over_places(phase->parity), phase->factor);
+        continue;
+      }
+      Vectors steps;
+      Vectors parities;
+      for (const Index root : update->directions()) {
+        steps.push_back(axes.directions.expand(root).selection);
+      }
+      for (const Parity parity : update->parities()) parities.push_back(over_places(parity));
+      [&]<int... kAny>(std::integer_sequence<int, kAny...>) {
+        ((update->width == kAny ? product.template multiply<kAny>(*update, steps, parities) : void()), ...);
+      }(std::make_integer_sequence<int, kWidth + 1>());
     }
+    product.append_to(out);
   }
 }
 
 }  // namespace
 
 Parity over_entries(Parity parity, const BlockSpace::Axes& axes, const Basis& selectors) {
-  return flips(axes.directions.vectors(), parity) |
-         selectors.expand(axes.across(parity)).selection << axes.directions.size() |
-         (parity & kNegated);
+  const Index places = flips(axes.directions.vectors(), parity) | (parity & kNegated);
+  if (selectors.size() == 0) return places;
+  return places | selectors.expand(axes.across(parity)).selection << axes.directions.size();
 }
 
 void append_matrices(const BlockSpace::Axes& axes, std::span<const BlockContents::Factor> factors,
                      std::vector<Complex>& out) {
-  constexpr std::array kByWidth{multiply_all<0>, multiply_all<1>, multiply_all<2>, multiply_all<3>,
-                                multiply_all<kMaxFusedWidth>};
-  const std::size_t begin = out.size();
-  out.resize(begin + bit(2 * axes.directions.size() + axes.selectors.size()));
-  kByWidth[axes.directions.size()](axes, factors, &out[begin]);
+  constexpr std::array kByWidth{append_products<0>, append_products<1>, append_products<2>,
+                                append_products<3>, append_products<kMaxFusedWidth>};
+  kByWidth[axes.directions.size()](axes, factors, out);
 }
 
 }  // namespace qstride::schedule

@@ -18,14 +18,16 @@ struct Effort {
   Effort(const PassLimits& limits, int address_bits) {
     const int surplus = address_bits - limits.break_even_bits;
     tile_beam = 1 << std::clamp(surplus + knob("QS_TB", 0), 0, 6);
-    block_beam = surplus < -2 ? 0 : 1 << std::clamp(surplus + knob("QS_BB", 0), 0, 4);
-    selectors = std::clamp(surplus + 1, std::min(2, limits.selectors), limits.selectors);
-    window = address_bits <= limits.tile_bits ? 64 : NodeSet::kCapacity;
+    block_beam = surplus < knob("QS_B0", -2) ? 0 : 1 << std::clamp(surplus + knob("QS_BB", 0), 0, 4);
+    selectors = std::clamp(surplus + 1, std::min(knob("QS_MINSEL", 2), limits.selectors), limits.selectors);
+    phases_as_selectors = surplus >= knob("QS_PAS", 3);
+    window = address_bits <= limits.tile_bits ? knob("QS_W", 64) : surplus < 0 ? knob("QS_W2", 512) : NodeSet::kCapacity;
   }
 
   int tile_beam;
   int block_beam;  // Zero takes nodes in their order.
   int selectors;   // Each doubles the matrices that the host must make.
+  bool phases_as_selectors;  // Spares the device tables, for more matrices.
   int window;
 };
 

@@ -42,8 +42,8 @@ bool Fuser::write_block(std::vector<int>& nodes) {
       }
     }
   };
-  if (beam_ > 0) {
-    const Subspace best(search_.best_directions(window_, nodes, {limits_.block_width, beam_}));
+  if (effort_.block_beam > 0) {
+    const Subspace best(search_.best_directions(window_, nodes, {limits_.block_width, effort_.block_beam}));
     sweep([&](std::span<const Index> directions) {
       return std::ranges::all_of(directions, [&](Index d) { return best.contains(d); });
     });
@@ -80,9 +80,11 @@ bool Fuser::admit(int node, BlockSpace& space) {
 
 // A phase is free in the matrix if the block reads its parity anyway.
 void Fuser::close(BlockSpace& space) {
-  parities_.clear();
-  for (const Phase* phase : contents_.leading) parities_.push_back(phase->parity);
-  space.try_add({}, parities_);
+  if (effort_.phases_as_selectors) {
+    parities_.clear();
+    for (const Phase* phase : contents_.leading) parities_.push_back(phase->parity);
+    space.try_add({}, parities_);
+  }
   std::erase_if(contents_.leading, [&](const Phase* phase) {
     if (!space.reads(phase->parity)) return false;
     contents_.factors.insert(contents_.factors.begin(), {.phase = phase});

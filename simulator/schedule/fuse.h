@@ -5,6 +5,7 @@
 
 #include "kernels/pass.h"
 #include "simulator/schedule/block.h"
+#include "simulator/schedule/effort.h"
 #include "simulator/schedule/placement.h"
 #include "simulator/schedule/search.h"
 #include "simulator/schedule/step_writer.h"
@@ -15,12 +16,12 @@ namespace qstride::schedule {
 // Whatever it writes, it marks as finished in the window.
 class Fuser {
  public:
-  Fuser(Window& window, Search& search, const PassLimits& limits, int beam,
+  Fuser(Window& window, Search& search, const PassLimits& limits, const Effort& effort,
         const Positions& positions, StepWriter& writer)
       : window_(window),
         search_(search),
         limits_(limits),
-        beam_(beam),
+        effort_(effort),
         positions_(positions),
         writer_(writer) {}
 
@@ -40,7 +41,7 @@ class Fuser {
   Window& window_;
   Search& search_;
   const PassLimits& limits_;
-  int beam_;
+  const Effort& effort_;
   const Positions& positions_;
   StepWriter& writer_;
 

@@ -38,7 +38,7 @@ bool Scheduler::advance() {
   limits.selectors = effort.selectors;
   if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
   StepWriter writer(limits, positions, pass_, coefficients_.values);
-  Fuser fuser(window_, search_, limits, effort.block_beam, positions, writer);
+  Fuser fuser(window_, search_, limits, effort, positions, writer);
   fuser.write_nodes(std::move(next_->nodes));
   if (window_.crowded() || (all_lowered() && window_.pending().size() == 0)) {
     fuser.write_loose_phases();

@@ -300,8 +300,7 @@ class Interpreter final : public Backend {
     if (counts_ == nullptr) return;
     count_conflict(store.layout, code.whole_pieces ? kBankPieceBits : target_.geometry.bank_bits());
     for (const StepCode& step : steps) {
-      const bool tensor = step.kind == StepKind::kTensor || step.kind == StepKind::kWarpGroup;
-      ++(tensor ? counts_->tensor_steps : counts_->other_steps);
+      ++(on_tensor_cores(step.kind) ? counts_->tensor_steps : counts_->other_steps);
       count_conflict(step.layout, target_.geometry.bank_bits());
     }
   }
