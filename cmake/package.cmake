@@ -14,10 +14,6 @@ target_include_directories(qstride_api INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-if(SKBUILD)  # A wheel holds no C++ library.
-  return()
-endif()
-
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/qstride)
 configure_package_config_file(cmake/qstrideConfig.cmake.in qstrideConfig.cmake
   INSTALL_DESTINATION ${config_dir})

@@ -53,7 +53,7 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
   const std::size_t buffer_bytes = (workers * sizeof(*state_)) << tile_bits;
   if (buffers_.size() < buffer_bytes) buffers_ = Buffer{buffer_bytes};
 
-  if (workers > 1) claim_new_pages(pass, team);
+  if (workers > 1) claim_new_pages(pass, workers, poll);
 
   const auto compile_row = [&](Index row, Program<Real>& program) {
     const Complex* values = coefficients.values.data() + row * coefficients.row_stride;
@@ -84,15 +84,16 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
 // Neighbouring tiles share pages. If threads first met a huge page there, the system would clear
 // one for each of them and keep only the first. Here each page is touched by a single thread.
 template <class Real>
-void PassRunner<Real>::claim_new_pages(const Pass& pass, Team& team) {
+void PassRunner<Real>::claim_new_pages(const Pass& pass, int workers, const Poll& poll) {
   constexpr Index kPage = kHugePageBytes / sizeof(*state_);
   const Index pages = (bit(pass.address_bits) - bit(pass.live_bits)) / kPage;
   if (pages == 0) return;
-  team.split(shape_.rows * pages, kPage, [&](Index first, Index last) {
-    for (Index i = first; i < last; ++i) {
-      state_[(i / pages << shape_.address_bits) + bit(pass.address_bits) -
-             (i % pages + 1) * kPage] = 0;
-    }
+  const auto touch = [&](Index i, int /*worker*/) {
+    state_[(i / pages << shape_.address_bits) + bit(pass.address_bits) - (i % pages + 1) * kPage] =
+        0;
+  };
+  Team::run(workers, shape_.rows * pages, touch, [&](double /*share*/) {
+    if (poll) poll(0);
   });
 }
 

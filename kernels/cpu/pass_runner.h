@@ -20,7 +20,7 @@ class PassRunner {
   void run(const Pass& pass, const Coefficients& coefficients, Team& team, const Poll& poll);
 
  private:
-  void claim_new_pages(const Pass& pass, Team& team);
+  void claim_new_pages(const Pass& pass, int workers, const Poll& poll);
 
   // Tiles are counted through all rows.
   void run_tiles(const Pass& pass, const Program<Real>& program, Index first, Index last,

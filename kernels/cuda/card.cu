@@ -1,6 +1,5 @@
 // Finds the card, says why if it cannot be used, and starts CUDA once for the process.
 #include <cmath>
-#include <cstdlib>
 #include <string>
 
 #include "kernels/cuda/backend.cuh"
@@ -52,7 +51,7 @@ class Context {
   Target target(Precision precision) const {
     const bool single = precision == Precision::kSingle;
     return {geometry_for(precision, large_tiles_), single || double_tensor_cores_,
-            single && warp_groups_ && std::getenv("QS_NOWG") == nullptr};
+            single && warp_groups_};
   }
 
   const Card card;

@@ -1,7 +1,6 @@
 #include "kernels/cuda/encode.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <new>
 #include <utility>
 
@@ -114,21 +113,16 @@ bool suits_direct_kernel(const Pass& pass) {
          pass.live_bits == pass.address_bits;
 }
 
-int tune(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : fallback;
-}
-
 }  // namespace
 
 PassLimits limits(const Target& target) {
   const Geometry& geometry = target.geometry;
   return {.tile_bits = geometry.tile_bits,
-          .run_bits = geometry.bank_bits() - tune("QS_SHORT", 0),  // 128 bytes.
+          .run_bits = geometry.bank_bits(),  // 128 bytes.
           .rearrange = true,
           .block_width = target.tensor_cores ? geometry.tensor_width() : 2,
           .pad_blocks = target.tensor_cores,
-          .selectors = tune("QS_SEL", 4),
+          .selectors = 4,
           .tile_selectors = kWarpBits,
           .table_selectors = 4,
           .break_even_bits = geometry.single() ? 23 : 22};
@@ -164,8 +158,7 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
   for (const Step& step : pass.steps) {
     StepCode& added = steps_.emplace_back(
         encode_step(step, assign(target, swizzle, step), swizzle, pass, origin, numbers_));
-    if (geometry.single() &&
-        on_tensor_cores(added.kind)) {
+    if (geometry.single() && on_tensor_cores(added.kind)) {
       added.scales = std::exchange(code.scaled, true) ? 0 : 1;
     }
   }

@@ -11,14 +11,11 @@ namespace qstride::kernels::cuda {
 template <class Tile>
 class TensorStep {
  public:
-  // A step that scales sets `norm`, in shared memory, to this warp's share of the squared norm, before scaling.
+  // A step that scales sets `norm`, in shared memory, to this warp's share of the squared norm,
+  // before scaling.
   __device__ __forceinline__ TensorStep(const Tile& tile, Stage<Tile> stage, const Word& first,
                                         float& norm)
-      : tile_(tile),
-        stage_(stage),
-        step_(stage.code()),
-        norm_(norm),
-        first_(first) {}
+      : tile_(tile), stage_(stage), step_(stage.code()), norm_(norm), first_(first) {}
 
   __device__ __forceinline__ void run(StepKind kind) const {
     if (step_.steady_tables < step_.table_count) apply_changing_tables();

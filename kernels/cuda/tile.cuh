@@ -138,7 +138,8 @@ class OwnCells {
   }
 
   template <int kCount>
-  __device__ __forceinline__ void write(const typename Tile::Amp (&group)[kCount], int number) const {
+  __device__ __forceinline__ void write(const typename Tile::Amp (&group)[kCount],
+                                        int number) const {
     const std::uint32_t start = first_ ^ offset(number * kCount);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) Tile::cell(start ^ offset(i)) = group[i];

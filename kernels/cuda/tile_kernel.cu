@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(1 << kThreadBits, 3)
       const Tile tile = view(current);
       const Word first = tile.first_word(stage.code().layout);
       stage.other().start_filling(steps + step + 1, stage.code(), tile, first);
-            run_step(tile, stage, first, norms[thread() / kLanes].x);
+      run_step(tile, stage, first, norms[thread() / kLanes].x);
       stage = stage.other();
     }
     // Tiles are claimed in order, and late, so that neighbours in memory are read together.
@@ -105,7 +105,8 @@ __global__ void __launch_bounds__(1 << kThreadBits, 3)
     using First = Outgoing<Tile, 0, 1>;
     using Second = Outgoing<Tile, 1, 1>;
     const bool scaled = Tile::kSingle && code.scaled;
-    const float early_norm = scaled ? First(code, layout, first).norm() + Second(code, layout, first).norm() : 0;
+    const float early_norm =
+        scaled ? First(code, layout, first).norm() + Second(code, layout, first).norm() : 0;
     const Outgoing<Tile, 2, 2> late(code, layout, first);
     float factor = 1;
     if (scaled) {

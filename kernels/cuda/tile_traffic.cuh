@@ -47,8 +47,7 @@ template <class Tile>
 __device__ __forceinline__ void start_load(typename Tile::Amp* state, const TileCode& code,
                                            unsigned tile) {
   const Pieces<Tile> pieces(state, code, code.load, tile);
-  const std::uint32_t first =
-      combine_first<kThreadBits>(code.load_bytes.threads.data(), thread());
+  const std::uint32_t first = combine_first<kThreadBits>(code.load_bytes.threads.data(), thread());
   if (code.all_live) {
 #pragma unroll
     for (int i = 0; i < pieces.kCount; ++i)
@@ -64,8 +63,7 @@ __device__ __forceinline__ void start_load(typename Tile::Amp* state, const Tile
       *reinterpret_cast<uint4*>(&Tile::cell(byte)) = {};
     }
   }
-  if (code.fresh && code.holds_origin && pieces.unit(0) == 0 && thread() == 0)
-    Tile::cell(0).x = 1;
+  if (code.fresh && code.holds_origin && pieces.unit(0) == 0 && thread() == 0) Tile::cell(0).x = 1;
 }
 
 // Some quarters of a thread's share of a finished tile, on their way out.

@@ -15,13 +15,15 @@ int rank_along(const Subspace& parities, std::span<const Index> directions) {
 
 }  // namespace
 
-bool BlockSpace::try_add(std::span<const Index> directions, std::span<const Parity> parities) {
+bool BlockSpace::try_add(std::span<const Index> directions, std::span<const Parity> parities,
+                         int selectors) {
   const int width = directions_.dimension();
   const int rank = parities_.dimension();
   for (const Index direction : directions) directions_.add(direction);
   if (directions_.dimension() <= limits_.block_width) {
     for (const Parity parity : parities) parities_.add(parity & ~kNegated);
-    if ((directions_.dimension() == width && parities_.dimension() == rank) || within_limits()) {
+    if ((directions_.dimension() == width && parities_.dimension() == rank) ||
+        within_limits(selectors)) {
       for (const Parity parity : parities) watched_ |= parity;
       return true;
     }
@@ -31,17 +33,17 @@ bool BlockSpace::try_add(std::span<const Index> directions, std::span<const Pari
   return false;
 }
 
-bool BlockSpace::within_limits() const {
-  if (parities_.dimension() > limits_.block_width + limits_.selectors) return false;
+bool BlockSpace::within_limits(int selectors) const {
+  if (parities_.dimension() > limits_.block_width + selectors) return false;
   const int coordinates = rank_along(parities_, directions_.rows());
-  if (parities_.dimension() - coordinates <= std::min(limits_.selectors, limits_.tile_selectors)) {
+  if (parities_.dimension() - coordinates <= std::min(selectors, limits_.tile_selectors)) {
     return true;
   }
   // Padding turns selectors that vary within the tile into coordinates.
   const int in_tile = rank_along(parities_, tile_);
   const int padding = limits_.pad_blocks ? limits_.block_width - directions_.dimension() : 0;
   const int absorbed = std::min(in_tile, coordinates + padding);
-  return parities_.dimension() - absorbed <= limits_.selectors &&
+  return parities_.dimension() - absorbed <= selectors &&
          in_tile - absorbed <= limits_.tile_selectors;
 }
 

@@ -17,8 +17,9 @@ class BlockSpace {
   // `tile` holds the root of each cell bit, and outlives the block.
   BlockSpace(const PassLimits& limits, const Vectors& tile) : limits_(limits), tile_(tile) {}
 
-  // Adds nothing, and returns false, if the block would pass its limits.
-  bool try_add(std::span<const Index> directions, std::span<const Parity> parities);
+  // Adds nothing, and returns false, if the block would pass its limits or have more than
+  // `selectors` selectors.
+  bool try_add(std::span<const Index> directions, std::span<const Parity> parities, int selectors);
 
   // A quick test that rules out most of what try_add() would refuse.
   bool has_room_for(std::span<const Index> directions) const;
@@ -40,7 +41,7 @@ class BlockSpace {
   Axes axes() const;
 
  private:
-  bool within_limits() const;
+  bool within_limits(int selectors) const;
 
   const PassLimits& limits_;
   const Vectors& tile_;

@@ -117,8 +117,11 @@ void append_products(const BlockSpace::Axes& axes, std::span<const BlockContents
       }
       for (const Parity parity : update->parities()) parities.push_back(over_places(parity));
       [&]<int... kAny>(std::integer_sequence<int, kAny...>) {
-        ((update->width == kAny ? product.template multiply<kAny>(*update, steps, parities) : void()), ...);
-      }(std::make_integer_sequence<int, kWidth + 1>());
+        ((update->width == kAny ? product.template multiply<kAny>(*update, steps, parities)
+                                : void()),
+         ...);
+      }
+      (std::make_integer_sequence<int, kWidth + 1>());
     }
     product.append_to(out);
   }

@@ -2,33 +2,30 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/pass.h"
 #include "simulator/schedule/node_set.h"
 
 namespace qstride::schedule {
 
-inline int knob(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : fallback;
-}
-
 struct Effort {
-  Effort(const PassLimits& limits, int address_bits) {
+  Effort(const kernels::PassLimits& limits, int address_bits) {
     const int surplus = address_bits - limits.break_even_bits;
-    tile_beam = 1 << std::clamp(surplus + knob("QS_TB", 0), 0, 6);
-    block_beam = surplus < knob("QS_B0", -2) ? 0 : 1 << std::clamp(surplus + knob("QS_BB", 0), 0, 4);
-    selectors = std::clamp(surplus + 1, std::min(knob("QS_MINSEL", 2), limits.selectors), limits.selectors);
-    phases_as_selectors = surplus >= knob("QS_PAS", 3);
-    window = address_bits <= limits.tile_bits ? knob("QS_W", 64) : surplus < 0 ? knob("QS_W2", 512) : NodeSet::kCapacity;
+    window = address_bits <= limits.tile_bits ? 32 : NodeSet::kCapacity;
+    tile_beam = 1 << std::clamp(surplus - 1, 0, 6);
+    block_beam = surplus < -2 ? 0 : 1 << std::clamp(surplus - 1, 0, 2);
+    selectors = std::clamp(surplus + 1, 1, limits.selectors);
+    phases_as_selectors = limits.pad_blocks && surplus >= 3;
   }
 
+  int window;
   int tile_beam;
   int block_beam;  // Zero takes nodes in their order.
-  int selectors;   // Each doubles the matrices that the host must make.
-  bool phases_as_selectors;  // Spares the device tables, for more matrices.
-  int window;
+  // What fusing may give a block. Each doubles the matrices that the host must make.
+  int selectors;
+  // Whether selectors are spent to spare the device a block's tables. A narrow block is better off
+  // with them, since a phase would make a real matrix complex.
+  bool phases_as_selectors;
 };
 
 }  // namespace qstride::schedule

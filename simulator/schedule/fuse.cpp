@@ -43,7 +43,8 @@ bool Fuser::write_block(std::vector<int>& nodes) {
     }
   };
   if (effort_.block_beam > 0) {
-    const Subspace best(search_.best_directions(window_, nodes, {limits_.block_width, effort_.block_beam}));
+    const Subspace best(
+        search_.best_directions(window_, nodes, {limits_.block_width, effort_.block_beam}));
     sweep([&](std::span<const Index> directions) {
       return std::ranges::all_of(directions, [&](Index d) { return best.contains(d); });
     });
@@ -63,7 +64,8 @@ bool Fuser::admit(int node, BlockSpace& space) {
   for (const int term : window_.terms_before(node)) {
     if (window_.term_pending(term) && inner(term)) parities_.push_back(window_.phase(term).parity);
   }
-  if (!space.try_add(update.directions(), parities_)) return false;
+  const int selectors = contents_.factors.empty() ? limits_.selectors : effort_.selectors;
+  if (!space.try_add(update.directions(), parities_, selectors)) return false;
   for (const int term : window_.terms_before(node)) {
     if (!window_.term_pending(term)) continue;
     if (inner(term)) {
@@ -83,7 +85,7 @@ void Fuser::close(BlockSpace& space) {
   if (effort_.phases_as_selectors) {
     parities_.clear();
     for (const Phase* phase : contents_.leading) parities_.push_back(phase->parity);
-    space.try_add({}, parities_);
+    space.try_add({}, parities_, effort_.selectors);
   }
   std::erase_if(contents_.leading, [&](const Phase* phase) {
     if (!space.reads(phase->parity)) return false;

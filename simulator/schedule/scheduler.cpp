@@ -35,7 +35,6 @@ bool Scheduler::advance() {
 
   const Effort effort(limits_, pass_.address_bits);
   PassLimits limits = limits_;
-  limits.selectors = effort.selectors;
   if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
   StepWriter writer(limits, positions, pass_, coefficients_.values);
   Fuser fuser(window_, search_, limits, effort, positions, writer);

@@ -12,6 +12,9 @@ namespace {
 // Bounds the memory that the matrices of a pass take on their way to the device.
 constexpr std::size_t kMaxNumbersPerPass = std::size_t{1} << 19;
 
+// With fewer nodes than this, a pass over half the state saves less than it costs.
+constexpr int kNodesWorthAPass = 8;
+
 // The nodes that can run, in order, if `admit` accepts their directions.
 template <class Admit>
 std::vector<int> runnable(const Window& window, std::span<const int> nodes, Admit admit) {
@@ -74,10 +77,9 @@ TileChoice choose_tile(const Window& window, const PassLimits& limits, int addre
   TileChoice choice;
   if (address_bits > limits.tile_bits) {
     std::vector<int> nodes = pending;
-    const int small_bits = std::max(limits.tile_bits, limits.break_even_bits + knob("QS_SMALL", 0));
+    const int small_bits = std::max(limits.tile_bits, limits.break_even_bits - 1);
     if (live.size() < address_bits && address_bits > small_bits) {
-      postpone_growth(window, Subspace(live), small_bits, knob("QS_ENOUGH", limits.tile_bits),
-                      nodes);
+      postpone_growth(window, Subspace(live), small_bits, kNodesWorthAPass, nodes);
     }
     const Effort effort(limits, std::min(address_bits, live.size() + 1));
     choice.tile =
