@@ -1,125 +1,28 @@
-// A step on tensor cores. Sixteen columns form the rows of the A operand, as reals, and the
-// step's matrix is the B operand; a thread's results land where its inputs were.
+// A step on tensor cores: phases in registers, then the matrix.
 #pragma once
-
-#include <cuda_fp16.h>
 
 #include <cstdint>
 
+#include "kernels/cuda/mma.cuh"
 #include "kernels/cuda/tile.cuh"
 
 namespace qstride::kernels::cuda {
 
-// group[2 * j + h] is the amplitude at place (lane & 3, j) of column lane / 4 + 8 * h.
-//
-// A float is the sum of a high and a low half, and so is each matrix entry. Three of the four
-// products carry all that a float can hold. The small ones go first, since the MMA truncates.
-__device__ __forceinline__ void multiply(float2 (&group)[8], const uint4 (&matrix)[8]) {
-  std::uint32_t halves[2][8];
-#pragma unroll
-  for (int i = 0; i < 8; ++i) {
-    const __half2 high = __float22half2_rn(group[i]);
-    const float2 rounded = __half22float2(high);
-    const __half2 low = __floats2half2_rn(group[i].x - rounded.x, group[i].y - rounded.y);
-    halves[0][i] = *reinterpret_cast<const std::uint32_t*>(&high);
-    halves[1][i] = *reinterpret_cast<const std::uint32_t*>(&low);
-    group[i] = {0, 0};
-  }
-  const auto add = [&](int amplitude_half, int matrix_half) {
-#pragma unroll
-    for (int k = 0; k < 2; ++k) {
-#pragma unroll
-      for (int j = 0; j < 4; ++j) {
-        const std::uint32_t* a = halves[amplitude_half] + 4 * k;
-        const uint4& b = matrix[4 * matrix_half + j];
-        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+f"(group[2 * j].x), "+f"(group[2 * j].y), "+f"(group[2 * j + 1].x),
-              "+f"(group[2 * j + 1].y)
-            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(k == 0 ? b.x : b.z),
-              "r"(k == 0 ? b.y : b.w));
-      }
-    }
-  };
-  add(0, 1);
-  add(1, 0);
-  add(0, 0);
-}
-
-__device__ __forceinline__ void multiply([[maybe_unused]] double2 (&group)[4],
-                                         [[maybe_unused]] const double2 (&matrix)[4]) {
-#if __CUDA_ARCH__ >= 900
-  const double2 in[4] = {group[0], group[1], group[2], group[3]};
-#pragma unroll
-  for (int j = 0; j < 2; ++j) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3},"
-        " {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %16, %16, %16};"
-        : "=d"(group[2 * j].x), "=d"(group[2 * j].y), "=d"(group[2 * j + 1].x),
-          "=d"(group[2 * j + 1].y)
-        : "d"(in[0].x), "d"(in[1].x), "d"(in[0].y), "d"(in[1].y), "d"(in[2].x), "d"(in[3].x),
-          "d"(in[2].y), "d"(in[3].y), "d"(matrix[2 * j].x), "d"(matrix[2 * j].y),
-          "d"(matrix[2 * j + 1].x), "d"(matrix[2 * j + 1].y), "d"(0.0));
-  }
-#else
-  __trap();  // The instruction is Hopper's; older cards are given no such step.
-#endif
-}
-
 template <class Tile>
 class TensorStep {
  public:
-  __device__ __forceinline__ TensorStep(const Tile& tile, const StepCode& step)
-      : tile_(tile), step_(step) {
-    const Word first = tile.template first_word<false>(step.layout);
-    byte_ = first.byte();
-    tables_ = first.tables;
-    const auto* fragments = reinterpret_cast<const Fragment*>(tile.numbers + __ldg(&step.matrix));
-#pragma unroll
-    for (int i = 0; i < kGroup; ++i) {
-      matrix_[i] = __ldg(fragments + (first.matrix() * kGroup + i) * kLanes + Tile::lane());
-    }
-#pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) bytes_[b] = __ldg(&step.layout.registers[b].cell);
-  }
+  // A step that scales sets `norm`, in shared memory, to this warp's share of the squared norm,
+  // before scaling.
+  __device__ __forceinline__ TensorStep(const Tile& tile, Stage<Tile> stage, const Word& first,
+                                        float& norm)
+      : tile_(tile), stage_(stage), step_(stage.code()), norm_(norm), first_(first) {}
 
-  // Waits for the previous step, after the set-up that needs no amplitude.
-  __device__ __forceinline__ void run() {
-    const std::uint32_t count = __ldg(&step_.table_count);
-    if (count == 0) {
-      sweep([](Amp(&)[kGroup], int) {});
-      return;
+  __device__ __forceinline__ void run(StepKind kind) const {
+    if (step_.steady_tables < step_.table_count) apply_changing_tables();
+    if constexpr (Tile::kSingle && kHasWarpGroups) {
+      if (kind == StepKind::kWarpGroup) return run_by_warp_group();
     }
-    const std::uint32_t steady = __ldg(&step_.steady_tables);
-    Amp phases[kPlaces];
-#pragma unroll
-    for (Amp& phase : phases) phase = {1, 0};
-    multiply_by_tables(phases, 0, steady, tables_);
-    if (steady == count) {
-      sweep([&](Amp(&group)[kGroup], int) {
-#pragma unroll
-        for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], phases[i / 2]);
-      });
-      return;
-    }
-    std::uint32_t changes[Tile::kRegisterBits];
-#pragma unroll
-    for (int b = 0; b < Tile::kRegisterBits; ++b) {
-      changes[b] = __ldg(&step_.layout.registers[b].tables);
-    }
-    sweep([&](Amp(&group)[kGroup], int first) {
-#pragma unroll
-      for (int h = 0; h < 2; ++h) {
-        Amp own[kPlaces];
-#pragma unroll
-        for (int j = 0; j < kPlaces; ++j) own[j] = phases[j];
-        const std::uint32_t tables =
-            tables_ ^ combine_first<Tile::kRegisterBits>(changes, first + h);
-        multiply_by_table(own, steady, tables);
-        multiply_by_tables(own, steady + 1, count, tables);
-#pragma unroll
-        for (int j = 0; j < kPlaces; ++j) group[2 * j + h] = times(group[2 * j + h], own[j]);
-      }
-    });
+    run_by_warps();
   }
 
  private:
@@ -127,56 +30,147 @@ class TensorStep {
   using Fragment = std::conditional_t<Tile::kSingle, uint4, double2>;
   static constexpr int kPlaces = 1 << (Tile::kTensorWidth - 2);
   static constexpr int kGroup = 2 * kPlaces;
-  static constexpr int kAmplitudes = 1 << Tile::kRegisterBits;
+  static constexpr int kGroups = (1 << Tile::kRegisterBits) / kGroup;
+  using Group = Amp[kGroup];
 
-  __device__ __forceinline__ void multiply_by_table(Amp (&phases)[kPlaces], std::uint32_t table,
-                                                    std::uint32_t tables) const {
-    const Amp* array = tile_.template array<Tile::kTensorWidth>(step_.tables[table], tables);
-    multiply_by_array(phases, array + Tile::lane() % 4 * kPlaces);
-  }
-
-  __device__ __forceinline__ void multiply_by_tables(Amp (&phases)[kPlaces], std::uint32_t begin,
-                                                     std::uint32_t end,
-                                                     std::uint32_t tables) const {
+  // Calls visit(number, number % 2, is first, is last) with the last three constant. Unrolled any
+  // further, the compiler computes addresses so far ahead that it spills them.
+  template <class Visit>
+  __device__ __forceinline__ static void for_each_group(Visit visit) {
+    visit(0, 0, true, false);
 #pragma unroll 1
-    for (std::uint32_t table = begin; table < end; ++table) {
-      multiply_by_table(phases, table, tables);
+    for (int number = 1; number < kGroups - 1; number += 2) {
+      visit(number, 1, false, false);
+      visit(number + 1, 0, false, false);
     }
+    visit(kGroups - 1, 1, false, true);
   }
 
-  __device__ __forceinline__ Amp& amplitude(int number) const {
-    return Tile::cell(byte_ ^ combine_first<Tile::kRegisterBits>(bytes_, number));
+  __device__ __forceinline__ void run_by_warps() const {
+    Fragment matrix[kGroup];
+    const auto read_matrix = [&](const std::byte* fragments) {
+#pragma unroll
+      for (int i = 0; i < kGroup; ++i) {
+        matrix[i] = reinterpret_cast<const Fragment*>(fragments)[i * kLanes + lane()];
+      }
+    };
+    if (step_.staged != 0) {
+      read_matrix(stage_.matrix());
+    } else {
+      read_matrix(tile_.numbers + (step_.matrix + first_.matrix() * stage_.kMatrixBytes));
+    }
+    with_steady_tables([&](auto prepare) {
+      const OwnCells<Tile> cells(step_.layout, first_);
+      Group groups[2];
+      cells.read(groups[0], 0);
+      // The compiler cannot tell that groups are disjoint, so it is told to read ahead.
+      for_each_group([&](int number, int odd, bool, bool last) {
+        if (!last) cells.read(groups[1 - odd], number + 1);
+        prepare(groups[odd]);
+        multiply(groups[odd], matrix);
+        cells.write(groups[odd], number);
+      });
+    });
   }
 
-  // The compiler cannot tell that groups are disjoint, so the next is read before this is written.
-  template <class Prepare>
-  __device__ __forceinline__ void sweep(Prepare prepare) const {
-    __syncthreads();
-    Amp groups[2][kGroup];
+  __device__ __forceinline__ void run_by_warp_group() const {
+    const std::uint32_t matrix = uniform_in_warp(shared_address(stage_.byte));
+    with_steady_tables([&](auto prepare) {
+      const OwnCells<Tile> cells(step_.layout, first_);
+      WarpGroupProduct<Tile> products[2];
+      Group group;
+      cells.read(group, 0);
+      for_each_group([&](int number, int odd, bool first, bool last) {
+        prepare(group);
+        products[odd].halves.split(group);
+        if (!last) cells.read(group, number + 1);
+        if (!first) products[1 - odd].finish();
+        products[odd].start(matrix);
+        if (!first) cells.write(products[1 - odd].sums, number - 1);
+      });
+      products[1].finish();
+      cells.write(products[1].sums, kGroups - 1);
+    });
+  }
+
+  // This thread's places of a table's array.
+  __device__ __forceinline__ void fetch_phases(Amp (&phases)[kPlaces], std::uint32_t table,
+                                               std::uint32_t arrays) const {
+    fetch(phases, tile_.template array<Tile::kTensorWidth>(step_.tables[table], arrays) +
+                      lane() % 4 * kPlaces);
+  }
+
+  // Calls `sweep` with what it must do to each group before the matrix.
+  template <class Sweep>
+  __device__ __forceinline__ void with_steady_tables(Sweep sweep) const {
+    const bool scales = Tile::kSingle && step_.scales != 0;
+    const std::uint32_t count = step_.steady_tables;
+    if (count == 0 && !scales) return sweep([](Group&) {});
+    Amp product[kPlaces];
 #pragma unroll
-    for (int i = 0; i < kGroup; ++i) groups[0][i] = amplitude(i);
+    for (Amp& phase : product) phase = {scales ? kHalfScale : 1, 0};
+    constexpr std::uint32_t kAtOnce = 2;  // Their loads wait together.
+#pragma unroll 1
+    for (std::uint32_t done = 0; done < count; done += kAtOnce) {
+      Amp phases[kAtOnce][kPlaces];
 #pragma unroll
-    for (int first = 0; first < kAmplitudes; first += kGroup) {
-      Amp(&group)[kGroup] = groups[first / kGroup % 2];
-      if (first + kGroup < kAmplitudes) {
+      for (std::uint32_t i = 0; i < kAtOnce; ++i) {
+        fetch_phases(phases[i], min(done + i, count - 1), first_.tables);
+      }
 #pragma unroll
-        for (int i = 0; i < kGroup; ++i) {
-          groups[1 - first / kGroup % 2][i] = amplitude(first + kGroup + i);
+      for (std::uint32_t i = 0; i < kAtOnce * kPlaces; ++i) {
+        Amp& phase = product[i % kPlaces];
+        if (done + i / kPlaces < count) phase = times(phase, phases[i / kPlaces][i % kPlaces]);
+      }
+    }
+    float2 norm{};
+    sweep([&](Group& group) {
+      if constexpr (Tile::kSingle) add_squares(norm, group);
+#pragma unroll
+      for (int i = 0; i < kGroup; ++i) group[i] = times(group[i], product[i / 2]);
+    });
+    if (!scales) return;
+    const float sum = warp_sum(norm.x + norm.y);
+    if (lane() == 0) norm_ = sum;
+  }
+
+  // A sweep of their own keeps these tables' loads out of the tensor cores' way.
+  __device__ __forceinline__ void apply_changing_tables() const {
+    constexpr int kAtOnce = 2;
+    const OwnCells<Tile> cells(step_.layout, first_);
+    std::uint32_t changes[Tile::kRegisterBits];
+#pragma unroll
+    for (int b = 0; b < Tile::kRegisterBits; ++b) changes[b] = step_.layout.registers[b].tables;
+#pragma unroll 1
+    for (int round = 0; round < kGroups / kAtOnce; ++round) {
+      Group groups[kAtOnce];
+#pragma unroll
+      for (int g = 0; g < kAtOnce; ++g) cells.read(groups[g], round * kAtOnce + g);
+#pragma unroll 1
+      for (std::uint32_t table = step_.steady_tables; table < step_.table_count; ++table) {
+#pragma unroll
+        for (int column = 0; column < 2 * kAtOnce; ++column) {
+          const int number = (round * kAtOnce + column / 2) * kGroup + column % 2;
+          Amp phases[kPlaces];
+          fetch_phases(phases, table,
+                       first_.tables ^ combine_first<Tile::kRegisterBits>(changes, number));
+#pragma unroll
+          for (int j = 0; j < kPlaces; ++j) {
+            Amp& amplitude = groups[column / 2][2 * j + column % 2];
+            amplitude = times(amplitude, phases[j]);
+          }
         }
       }
-      prepare(group, first);
-      multiply(group, matrix_);
 #pragma unroll
-      for (int i = 0; i < kGroup; ++i) amplitude(first + i) = group[i];
+      for (int g = 0; g < kAtOnce; ++g) cells.write(groups[g], round * kAtOnce + g);
     }
   }
 
   const Tile& tile_;
+  const Stage<Tile> stage_;
   const StepCode& step_;
-  std::uint32_t byte_;
-  std::uint32_t tables_;
-  std::uint32_t bytes_[Tile::kRegisterBits];
-  Fragment matrix_[kGroup];
+  float& norm_;
+  const Word first_;
 };
 
 }  // namespace qstride::kernels::cuda
