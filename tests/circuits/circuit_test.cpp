@@ -114,7 +114,7 @@ TEST(Circuit, MapsEachClassicalBitToTheQubitLastMeasuredIntoIt) {
   EXPECT_THAT(Circuit(2, 3).measure({1}, {0}).measured_qubits(), ElementsAre(1, -1, -1));
 }
 
-TEST(Circuit, RefusesBadMeasurementsAndGatesAfterThem) {
+TEST(Circuit, RefusesBadMeasurements) {
   Circuit c(3, 2);
   EXPECT_THAT(refusal([&] { c.measure({0}, {2}); }), HasSubstr("classical bit 2 is out of range"));
   EXPECT_THAT(refusal([&] { c.measure({3}, {0}); }), HasSubstr("(measure): qubit 3"));
@@ -123,10 +123,6 @@ TEST(Circuit, RefusesBadMeasurementsAndGatesAfterThem) {
   EXPECT_THAT(refusal([&] { c.measure({}, {}); }), HasSubstr("at least 1 qubit"));
   EXPECT_THAT(refusal([&] { c.barrier({5}); }), HasSubstr("(barrier): qubit 5"));
   EXPECT_THAT(c.measured_qubits(), IsEmpty());
-  c.measure({0}, {0});
-  EXPECT_THAT(refusal([&] { c.append("h", {0}); }),
-              StartsWith("ops[1] (h): qubit 0 has been measured"));
-  EXPECT_THAT(refusal([&] { c.append({"h", {1}, {}, {0}}); }), HasSubstr("has been measured"));
 }
 
 TEST(Circuit, TheInverseOfARandomCircuitUndoesIt) {

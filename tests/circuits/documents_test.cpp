@@ -53,7 +53,7 @@ Json schema_rule(const Gate& gate) {
     rule["required"].push_back(payload_key(gate));
   }
   list("params", gate.params.size(), gate.params.size());
-  for (const char* key : {"clbits", "pauli", "matrix", "entries"}) {
+  for (const char* key : {"pauli", "matrix", "entries"}) {
     if (key != payload_key(gate)) rule["properties"][key] = false;
   }
   return rule;
@@ -105,6 +105,20 @@ TEST(Documents, TheManualListsEveryGate) {
   expect_section(kManual, "| Also spelled |\n|---|---|---|---|---|\n", "\n## ", rows);
 }
 
+TEST(Documents, TheManualAndTheSchemaListEveryChannel) {
+  std::string rows;
+  Json names;
+  for (const ChannelType& channel : channel_table()) {
+    const std::string width =
+        channel.max_qubits == 1 ? "" : " to " + std::to_string(channel.max_qubits);
+    rows += "| `" + std::string(channel.name) + "` | 1" + width + " | " + join(channel.params);
+    rows += " | " + std::string(channel.summary) + " |\n";
+    names.push_back(channel.name);
+  }
+  expect_section(kManual, "| Parameters | Effect |\n|---|---|---|---|\n", "\n## ", rows);
+  expect_section(kSchema, R"("channel_name": {"enum": )", "}", names.dump());
+}
+
 TEST(Documents, TheExamplesLoad) {
   std::map<std::string, Circuit> examples;
   for (const auto& file : std::filesystem::directory_iterator(source_path("circuits/examples"))) {
@@ -114,8 +128,11 @@ TEST(Documents, TheExamplesLoad) {
   EXPECT_NEAR(std::norm(reference_state(examples.at("grover"))[0b101]), 121.0 / 128, 1e-14);
 
   const std::string manual = read_file(source_path(kManual));
-  const std::size_t start = manual.find('\n', manual.find("```json"));
-  EXPECT_GT(parse(manual.substr(start, manual.find("```", start) - start), kManual).num_gates(), 0);
+  for (std::size_t at = manual.find("```json"); at < manual.size();
+       at = manual.find("```json", at)) {
+    at = manual.find('\n', at);
+    EXPECT_GT(parse(manual.substr(at, manual.find("```", at) - at), kManual).num_gates(), 0);
+  }
 }
 
 }  // namespace

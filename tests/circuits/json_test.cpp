@@ -76,7 +76,7 @@ TEST(Json, PointsAtTheFaultInAnOp) {
       {R"({"gate": "h", "qubits": [null]})", "found null"},
       {R"({"gate": "h", "qubits": {}})", "found an object"},
       {R"({"gate": "h", "qubits": [0], "gate": "x"})", R"(the key "gate" appears twice)"},
-      {R"({"gate": "h", "qubits": [0], "clbits": [0]})", R"(only "measure" takes "clbits")"},
+      {R"({"gate": "h", "qubits": [0], "clbits": [0]})", R"("assign" take "clbits")"},
       {R"({"qubits": [0]})", R"(:2:1: ops[1]: the key "gate" is missing)"},
       {R"({"gate": 3})", R"("gate" must be a name)"},
       {R"("h")", R"("ops" must be a list of objects)"},
@@ -89,10 +89,6 @@ TEST(Json, PointsAtTheFaultInAnOp) {
       {R"({"gate": "unitary", "matrix": [[1, 0], [0]]})", "row 1 of the matrix has 1 number"},
       {R"({"gate": "unitary", "matrix": [1, 0, 0, 1]})", "must be a list of rows"},
       {R"({"gate": "diagonal", "entries": [[1, 0, 0], 1]})", "found a list of 3 numbers"},
-      {R"({"gate": "rx", "params": ["2*t"]})", R"(("2*t") are not supported)"},
-      {R"({"gate": "x", "if": {}})", "not supported"},
-      {R"({"gate": "kraus", "matrices": []})", "not supported"},
-      {R"({"gate": "depolarizing", "qubits": [0], "params": [0.1]})", "not supported"},
   };
   for (const auto& [op, expected] : cases) EXPECT_THAT(op_fault(op), HasSubstr(expected));
 }
@@ -115,7 +111,12 @@ TEST(Json, PointsAtTheFaultInTheWhole) {
       {R"({"num_qubits": 0})", ":1:16: num_qubits is 0"},
       {R"({"num_qubits": "2"})", R"(found the string "2")"},
       {R"({"version": 2})", "version is 2"},
-      {R"({"parameters": {"t": 1}})", "not supported"},
+      {R"({"parameters": {"t": "1"}})", R"("parameters" must be an object such as)"},
+      {R"({"parameters": {"t": 1, "t": 2}})", "appears twice"},
+      {R"({"registers": {"c": [1]}})", "found a list of 1 number"},
+      {R"({"variables": {"n": "int[65]"}})", "with n from 1 to 64"},
+      {R"({"num_qubits": 1, "num_clbits": 2, "registers": {"c": [1, 2]}, "ops": []})",
+       "must lie within 2 classical bits"},
       {R"({"num_qubits": 1, "ops": [], "ops": []})", "appears twice"},
       {R"({"num_qubits": 1, "ops": [], })", ":1:28: broken JSON: remove this trailing comma"},
       {R"({"num_qubits": 1 "ops": []})", "broken JSON: unexpected string literal"},

@@ -147,7 +147,7 @@ TEST(GateTable, AnUnknownNameGetsAWayForward) {
   EXPECT_THAT(message("tofoli"), HasSubstr(R"(did you mean "toffoli"?)"));
   EXPECT_THAT(message("mcx"), HasSubstr(R"("controls")"));
   EXPECT_THAT(message("teleportation"), AllOf(HasSubstr("the choices are"), HasSubstr("fsim")));
-  EXPECT_THAT(message("reset"), HasSubstr("not supported"));
+  EXPECT_THAT(message("reset"), HasSubstr("not unitary"));
   EXPECT_THAT(message("a\n\xff"), HasSubstr(R"("a\x0a\xff")"));
   EXPECT_LT(message(std::string(1'000'000, 'q')).size(), 1000);
 }
