@@ -4,6 +4,7 @@
 #include "circuits/circuit.h"
 #include "circuits/families.h"
 #include "circuits/formats/json.h"
+#include "circuits/formats/qasm/reader.h"
 #include "circuits/load.h"
 #include "gates/table.h"
 #include "simulator/simulator.h"

@@ -44,7 +44,6 @@ constexpr auto kSlips = std::to_array<std::pair<std::string_view, std::string_vi
     {"#", "broken JSON: comments are not allowed; remove this one"},
     {"'", "broken JSON: a string needs double quotes"},
     {"```", "broken JSON: remove the Markdown fence"},
-    {"OPENQASM", "OpenQASM is not supported; give the circuit as JSON"},
 });
 
 // The parser's own message, without its place and its raw echo of the input, which may be huge.
@@ -150,7 +149,7 @@ class Handler {
 namespace qstride {
 
 Circuit from_json(std::string_view text, std::string_view name) {
-  if (text.starts_with(formats::kByteOrderMark)) text.remove_prefix(formats::kByteOrderMark.size());
+  text = formats::without_byte_order_mark(text);
   constexpr std::string_view kShortestOp = R"({"gate":"barrier"},)";
   const std::size_t most_ops =
       std::min<std::size_t>(std::ranges::count(text, '{'), text.size() / kShortestOp.size());

@@ -2,18 +2,26 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace qstride::formats {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 struct Source {
   std::string_view text;
   std::string_view name;
 
-  // Throws InputError("name:line:column: cause") for the byte at `offset`. Lines and columns count
-  // from 1, and columns in characters.
+  // "name:line:column" for the byte at `offset`. Lines and columns count from 1, and columns in
+  // characters.
+  std::string place(std::size_t offset) const;
+
+  // Throws InputError("name:line:column: cause").
   [[noreturn]] void fail(std::size_t offset, std::string_view cause) const;
 };
 

@@ -1,0 +1,107 @@
+// Which gate a name stands for: the program's own, or a row of the table.
+#include "circuits/formats/qasm/lowering.h"
+
+namespace qstride::qasm {
+namespace {
+
+using enum Syntax;
+
+const Gate* row_named(std::string_view name) {
+  const Gate& row = find_gate(name);
+  if (row.fill == nullptr) {
+    throw InputError("the gate " + quote(name) + " exists only in JSON; define it before its use");
+  }
+  return &row;
+}
+
+const Gate* opaque_row(const Node& definition, const GateDefinition& gate) {
+  try {
+    const Gate* row = row_named(definition.name->text);
+    const bool fits = row->params.size() == gate.num_angles &&
+                      static_cast<std::size_t>(row->num_qubits()) == gate.num_qubits;
+    return fits ? row : nullptr;
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+const GateDefinition& Lowering::gate_named(const Node& call) {
+  if (call.gate != nullptr) return *call.gate;
+  Name& name = *call.name;
+  if (name.subroutine != nullptr) {
+    call.fail(quote(name.text) + " is a subroutine, not a gate; its arguments go in parentheses");
+  }
+  if (name.gate == nullptr) {
+    if (name.text.starts_with("mc")) {
+      call.fail("unknown gate " + quote(name.text) + R"(; define it, or write "ctrl(n) @ x")");
+    }
+    const Gate* row = located(call, [&] { return row_named(name.text); });
+    name.gate = &gates_.emplace_back(
+        GateDefinition{row->params.size(), static_cast<std::size_t>(row->num_qubits()), row});
+  }
+  return *name.gate;
+}
+
+void Lowering::check_call(const Node& call, const GateDefinition& gate, std::size_t operands,
+                          std::size_t controls) {
+  const auto check = [&](std::size_t wanted, std::size_t given, std::string_view noun) {
+    if (wanted == given) return;
+    call.fail(quote(call.name->text) + " takes " + count_of(wanted, noun) +
+              (controls > 0 && noun == "qubit" ? " with its controls" : "") + ", but got " +
+              std::to_string(given));
+  };
+  check(gate.num_angles, call.count, "parameter");
+  check(gate.num_qubits + controls, operands, "qubit");
+}
+
+void Lowering::define_gate(Node& definition) {
+  Name& name = *definition.name;
+  if (name.is_own_gate || name.subroutine != nullptr) {
+    definition.fail(quote(name.text) + " is already defined");
+  }
+  GateDefinition gate{definition.first->size(), definition.second().size(), nullptr, &definition};
+  const Scopes::Mark outer = scopes_.open(true);
+  for (const Node& angle : *definition.first) scopes_.bind(*angle.name, {});
+  for (const Node& qubit : definition.second()) scopes_.bind(*qubit.name, {Entity::Kind::kQubit});
+  gate.least_steps += check_gate_body(*definition.last);
+  scopes_.close(outer);
+  if (definition.last->is_empty()) {
+    gate.row = opaque_row(definition, gate);
+    if (name.word == Word::kDelay) gate.definition = nullptr;
+  }
+  name.gate = &gates_.emplace_back(gate);
+  name.is_own_gate = true;
+}
+
+// Ties each call to the gate that its name means now, which rules out recursion. Returns the least
+// number of steps that running the node takes.
+double Lowering::check_gate_body(Node& node) {
+  const bool declares = node.kind == kFor || node.kind == kBlock;
+  if (node.kind == kMeasure ||
+      (node.kind > kGateCall && !declares && node.kind != kBarrier && node.kind != kDelay)) {
+    node.fail(R"(a gate may hold only gates, barriers and "for" loops; write this as a "def")");
+  }
+  if (node.kind == kPhysical) node.fail("a gate may act only on its own qubits");
+  if (node.kind == kName || node.kind == kElement) {
+    const Entity& entity = look_up(node);
+    if (entity.is_quantum() && node.name->binding->scope <= Scopes::kGlobal) {
+      node.fail("a gate may act only on its own qubits");
+    }
+    if (entity.is_quantum() && node.kind == kElement) node.fail("a single qubit takes no index");
+  }
+  const Scopes::Mark outer = scopes_.open();
+  if (node.kind == kFor) scopes_.bind(*node.name, {});
+  double steps = 0;
+  for (Node& child : node) steps += check_gate_body(child);
+  scopes_.close(outer);
+  if (node.kind != kGateCall) return node.kind == kFor ? 1 : steps;
+
+  node.gate = &gate_named(node);
+  const bool is_plain = node.first == nullptr || node.first->kind != kModifier;
+  if (is_plain) check_call(node, *node.gate, node.size() - node.count, 0);
+  return node.gate->least_steps;
+}
+
+}  // namespace qstride::qasm

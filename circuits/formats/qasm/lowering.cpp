@@ -1,0 +1,141 @@
+#include "circuits/formats/qasm/lowering.h"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+#include <utility>
+
+namespace qstride::qasm {
+
+using enum Syntax;
+
+Lowering::Lowering(Names& names, std::uint64_t max_steps)
+    : max_steps_(max_steps),
+      steps_allowed_(max_steps),
+      exit_(storage_.add_unset({Type::Kind::kUint, 4})) {
+  using std::numbers::e, std::numbers::pi;
+  const auto define = [&](std::string_view name, const Operand& value) {
+    scopes_.bind(names[name], {.place = storage_.add_constant(value)});
+  };
+  for (const auto& [name, value] : std::to_array<std::pair<std::string_view, double>>(
+           {{"pi", pi}, {"π", pi}, {"tau", 2 * pi}, {"τ", 2 * pi}, {"euler", e}, {"ℇ", e}})) {
+    define(name, Operand::of(value));
+  }
+  define("true", {kBoolType, Value(1)});
+  define("false", {kBoolType, Value(0)});
+  scopes_.open();
+  names["u0"].gate = &gates_.emplace_back(GateDefinition{1, 1});
+}
+
+void Lowering::top_level(Node& statement) {
+  if (statement.kind == kGate) return located(statement, [&] { define_gate(statement); });
+  if (statement.kind == kSubroutine) {
+    Name& name = *statement.name;
+    if (name.subroutine != nullptr || name.is_own_gate) {
+      statement.fail(quote(name.text) + " is already defined");
+    }
+    name.subroutine = &statement;
+  } else if (!has_ended_) {
+    has_ended_ = execute(statement).exit == Outcome::kEnd;
+  }
+}
+
+Circuit Lowering::finish(const char* start_of_text) {
+  if (declared_qubits_ == 0 && !has_physical_qubits_) {
+    throw Fault(start_of_text, R"(the program has no qubits; declare some, as in "qubit[2] q;")");
+  }
+  return std::move(circuit_);
+}
+
+Outcome Lowering::execute(const Node& statement) {
+  const Level level(depth_, statement.text.data());
+  return located(statement, [&] {
+    spend(1);
+    const std::size_t temporaries = storage_.mark();
+    const Outcome outcome = dispatch(statement);
+    if (statement.kind != kDeclare) storage_.release(temporaries);
+    return outcome;
+  });
+}
+
+Outcome Lowering::dispatch(const Node& statement) {
+  switch (statement.kind) {
+    case kGateCall:
+      gate_call(statement);
+      return {};
+    case kAssign:
+      assign(statement);
+      return {};
+    case kMeasure:
+      measure(statement);
+      return {};
+    case kReset:
+    case kBarrier:
+    case kDelay:
+      on_qubits(statement);
+      return {};
+    case kDeclare:
+    case kLet:
+      declare(statement);
+      return {};
+    case kBlock:
+      return block(statement);
+    case kIf:
+      return branch(statement);
+    case kSwitch:
+      return cases(statement);
+    case kFor:
+      return for_loop(statement);
+    case kWhile:
+      return while_loop(statement);
+    case kExit:
+      return exit(statement);
+    case kEmpty:
+      return {};
+    default:
+      statement.fail("an include or a definition must stand outside all blocks");
+  }
+}
+
+void Lowering::assign(const Node& statement) {
+  const Place target = place_of(*statement.first);
+  if (statement.count == 0) return assign(target, *statement.last);
+  const Operand change = evaluate(*statement.last);
+  const Operand value = combine(statement.op, storage_.read(target), change);
+  spend(value.low.size());
+  storage_.write(target, value);
+}
+
+void Lowering::assign(const Place& target, const Node& value) {
+  if (value.kind == kMeasure && target.type.kind == Type::Kind::kBit) {
+    storage_.measure(qubits_of(*value.first), target);
+  } else {
+    storage_.write(target, evaluate(value));
+  }
+}
+
+void Lowering::on_qubits(const Node& statement) {
+  std::vector<int> qubits;
+  for (const Node& operand : statement) {
+    const std::vector<int> part = qubits_of(operand);
+    qubits.insert(qubits.end(), part.begin(), part.end());
+  }
+  std::ranges::sort(qubits);
+  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
+  if (statement.kind == kReset && (statement.first == nullptr || !qubits.empty())) {
+    circuit_.reset(std::move(qubits));
+  } else if (statement.kind == kBarrier && captured_ == nullptr) {
+    circuit_.barrier(std::move(qubits));
+  }
+}
+
+void Lowering::foresee(double steps) const {
+  if (steps > static_cast<double>(steps_allowed_ - steps_)) refuse_expansion();
+}
+
+void Lowering::refuse_expansion() const {
+  throw InputError("the program expands beyond the limit of " + count_of(max_steps_, "step") +
+                   "; shorten its loops, powers or nested definitions");
+}
+
+}  // namespace qstride::qasm

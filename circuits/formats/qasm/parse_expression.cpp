@@ -1,0 +1,151 @@
+// The grammar of expressions and of references to qubits and bits.
+#include "circuits/formats/qasm/parser.h"
+
+namespace qstride::qasm {
+namespace {
+
+using enum Syntax;
+using Kind = Token::Kind;
+
+// Between | and &. The other operators bind as in the table.
+constexpr int kXorPrecedence = 4;
+
+}  // namespace
+
+std::optional<Operator> binary_operator(std::string_view symbol) {
+  if (symbol == "^") return Operator::kXor;
+  const auto table = operator_table();
+  for (int row = 0; row <= static_cast<int>(Operator::kPower); ++row) {
+    const std::string_view text = table[row].text;
+    if (text[0] == symbol[0] && text == symbol) return static_cast<Operator>(row);
+  }
+  return std::nullopt;
+}
+
+Node& Parser::expression(int least_precedence) {
+  const Level level(depth_, token_.text.data());
+  Node* left = &operand();
+  while (token_.kind == Kind::kSymbol && token_.symbol != ')' && token_.symbol != ',') {
+    std::optional<Operator> op = binary_operator(token_.text);
+    if (!op) break;
+    if (op == Operator::kXor && in_angles_ && tree_.version != 3) op = Operator::kPower;
+    const int precedence = op == Operator::kXor ? kXorPrecedence : info_of(*op).precedence;
+    if (precedence < least_precedence) break;
+    Node& node = adopt(take(kBinary), *left);
+    node.op = *op;
+    left = &adopt(node, expression(precedence + (op == Operator::kPower ? 0 : 1)));
+  }
+  return *left;
+}
+
+Node& Parser::operand() {
+  switch (token_.kind) {
+    case Kind::kNumber:
+      return take(kNumber);
+    case Kind::kWideNumber:
+      return take(kWideNumber);
+    case Kind::kDuration:
+      return take(kDuration);
+    case Kind::kString:
+      return take(kBitString);
+    case Kind::kPhysical:
+      return take(kPhysical);
+    case Kind::kName:
+      return named_operand();
+    default:
+      break;
+  }
+  const int unary = info_of(Operator::kNegate).precedence;
+  if (token_.symbol == '(') return indices(parenthesized());
+  if (accept('+')) return expression(unary);
+  const char symbol = token_.symbol;
+  if (symbol != '-' && symbol != '!' && symbol != '~') unexpected("a number, a name or \"(\"");
+  Node& node = take(kUnary);
+  node.op = symbol == '-' ? Operator::kNegate : symbol == '!' ? Operator::kNot : Operator::kInvert;
+  return adopt(node, expression(unary));
+}
+
+Node& Parser::named_operand() {
+  if (token_.word == Word::kMeasure) {
+    Node& node = take(kMeasure);
+    return adopt(node, reference());
+  }
+  Node& node = take(kName);
+  if (is_type(node.word) &&
+      (token_.symbol == '(' || (token_.symbol == '[' && tree_.version != 2))) {
+    node.kind = kType;
+    adopt(node, bracketed());
+    Node& cast = wrap(kCast, node);
+    return indices(adopt(cast, parenthesized()));
+  }
+  if (!accept('(')) return indices(node);
+  if (node.word == Word::kDurationOf) {
+    block();
+    expect(')');
+    node.kind = kDuration;
+    return node;
+  }
+  node.kind = kCall;
+  return indices(list(node, ')', [&]() -> Node& { return expression(); }));
+}
+
+Node& Parser::reference() {
+  if (token_.kind == Kind::kPhysical) return take(kPhysical);
+  if (token_.kind != Kind::kName) unexpected("the name of a qubit, bit or register");
+  return indices(take(kName));
+}
+
+Node& Parser::indices(Node& base) {
+  Node* node = &base;
+  while (token_.symbol == '[') {
+    const std::optional<int> plain = node->kind == kName ? lexer_.read_plain_index() : std::nullopt;
+    advance();
+    if (plain) {
+      node->kind = kElement;
+      node->value = *plain;
+      continue;
+    }
+    do {
+      node = &wrap(kIndex, *node);
+      adopt(*node, index());
+    } while (node->last->kind != kRange && node->last->kind != kList && accept(','));
+    expect(']');
+  }
+  return *node;
+}
+
+Node& Parser::index() {
+  if (token_.symbol == '{') return initializer();
+  const auto part = [&]() -> Node& {
+    return token_.symbol == ':' || token_.symbol == ']' ? make(kEmpty) : expression();
+  };
+  Node& start = token_.symbol == ':' ? make(kEmpty) : expression();
+  if (!accept(':')) return start;
+  Node& range = wrap(kRange, start);
+  Node& second = part();
+  if (!accept(':')) return adopt(adopt(range, make(kEmpty)), second);
+  adopt(range, second);
+  return adopt(range, part());
+}
+
+Node& Parser::initializer() {
+  if (token_.symbol != '{') return expression();
+  const Level level(depth_, token_.text.data());
+  return list(take(kList), '}', [&]() -> Node& { return initializer(); });
+}
+
+Node& Parser::bracketed() {
+  if (!accept('[')) return make(kEmpty);
+  Node& inner = expression();
+  expect(']');
+  return inner;
+}
+
+Node& Parser::parenthesized() {
+  expect('(');
+  Node& inner = expression();
+  expect(')');
+  return inner;
+}
+
+}  // namespace qstride::qasm
