@@ -13,5 +13,10 @@ qstride_module(circuits
     formats/qasm/names.cpp formats/qasm/operand.cpp formats/qasm/parse_declaration.cpp
     formats/qasm/parse_expression.cpp formats/qasm/parse_statement.cpp formats/qasm/parser.cpp
     formats/qasm/reader.cpp formats/qasm/storage.cpp
+    formats/foreign.cpp formats/ionq.cpp formats/json_tree.cpp formats/qsim.cpp
+    formats/cirq/channels.cpp formats/cirq/gates.cpp formats/cirq/reader.cpp formats/cirq/scope.cpp
+    formats/cirq/survey.cpp formats/cirq/values.cpp
+    formats/qasm_writer/expressions.cpp formats/qasm_writer/gates.cpp formats/qasm_writer/names.cpp
+    formats/qasm_writer/program.cpp formats/qasm_writer/synthesis.cpp
   LINKS qstride_gates
   HEADER_ONLY_LINKS nlohmann_json::nlohmann_json)

@@ -1,7 +1,9 @@
 #include "circuits/load.h"
 
 #include <optional>
+#include <utility>
 
+#include "circuits/formats/foreign.h"
 #include "circuits/formats/json.h"
 #include "circuits/formats/qasm/reader.h"
 #include "circuits/formats/text_file.h"
@@ -19,6 +21,7 @@ Circuit parse_any(std::string_view text, std::string_view name,
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     formats::refuse_file(name, "is UTF-16 or UTF-32 text; save it as UTF-8");
   }
+  if (auto circuit = formats::from_foreign(text, name)) return std::move(*circuit);
   if (looks_like_qasm(text)) return from_qasm(text, name, {.folder = folder});
   return from_json(text, name);
 }

@@ -5,6 +5,7 @@
 #include "circuits/families.h"
 #include "circuits/formats/json.h"
 #include "circuits/formats/qasm/reader.h"
+#include "circuits/formats/qasm_writer.h"
 #include "circuits/load.h"
 #include "gates/table.h"
 #include "simulator/simulator.h"
