@@ -123,12 +123,17 @@ std::span<const Gate> gate_table() {
   return table;
 }
 
-const Gate& find_gate(std::string_view name) {
+const Gate* gate_or_null(std::string_view name) {
   static const auto index = make_index();
   auto found = index.find(name);
   if (found == index.end()) found = index.find(lower_case(name));
-  if (found == index.end()) refuse(name);
-  return *found->second;
+  return found != index.end() ? found->second : nullptr;
+}
+
+const Gate& find_gate(std::string_view name) {
+  const Gate* gate = gate_or_null(name);
+  if (gate == nullptr) refuse(name);
+  return *gate;
 }
 
 }  // namespace qstride

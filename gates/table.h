@@ -35,7 +35,10 @@ struct Gate {
 
 std::span<const Gate> gate_table();
 
-// By name or alias, in any case. Throws InputError, suggesting the nearest name.
+// By name or alias, in any case.
+const Gate* gate_or_null(std::string_view name);
+
+// The same, but throws InputError, suggesting the nearest name.
 const Gate& find_gate(std::string_view name);
 
 }  // namespace qstride

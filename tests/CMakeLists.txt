@@ -10,7 +10,7 @@ target_compile_definitions(qstride_test_support PUBLIC QSTRIDE_SOURCE_DIR="${PRO
 file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp */*.cc)
 list(TRANSFORM areas REPLACE "/.*" "")
 list(REMOVE_DUPLICATES areas)
-list(REMOVE_ITEM areas support package)
+list(REMOVE_ITEM areas support package fuzz)
 
 foreach(area IN LISTS areas)
   file(GLOB sources CONFIGURE_DEPENDS ${area}/*.cpp ${area}/*.cc)

@@ -1,4 +1,6 @@
 // Which gate a name stands for: the program's own, or a row of the table.
+#include <utility>
+
 #include "circuits/formats/qasm/lowering.h"
 
 namespace qstride::qasm {
@@ -6,23 +8,14 @@ namespace {
 
 using enum Syntax;
 
+// Null unless the table has a gate of that name that takes only angles and qubits.
 const Gate* row_named(std::string_view name) {
-  const Gate& row = find_gate(name);
-  if (row.fill == nullptr) {
-    throw InputError("the gate " + quote(name) + " exists only in JSON; define it before its use");
-  }
-  return &row;
+  const Gate* row = gate_or_null(name);
+  return row != nullptr && row->fill != nullptr ? row : nullptr;
 }
 
-const Gate* opaque_row(const Node& definition, const GateDefinition& gate) {
-  try {
-    const Gate* row = row_named(definition.name->text);
-    const bool fits = row->params.size() == gate.num_angles &&
-                      static_cast<std::size_t>(row->num_qubits()) == gate.num_qubits;
-    return fits ? row : nullptr;
-  } catch (const InputError&) {
-    return nullptr;
-  }
+GateDefinition definition_of(const Gate& row) {
+  return {row.params.size(), static_cast<std::size_t>(row.num_qubits()), &row};
 }
 
 }  // namespace
@@ -34,14 +27,22 @@ const GateDefinition& Lowering::gate_named(const Node& call) {
     call.fail(quote(name.text) + " is a subroutine, not a gate; its arguments go in parentheses");
   }
   if (name.gate == nullptr) {
-    if (name.text.starts_with("mc")) {
-      call.fail("unknown gate " + quote(name.text) + R"(; define it, or write "ctrl(n) @ x")");
-    }
-    const Gate* row = located(call, [&] { return row_named(name.text); });
-    name.gate = &gates_.emplace_back(
-        GateDefinition{row->params.size(), static_cast<std::size_t>(row->num_qubits()), row});
+    const Gate* row = row_named(name.text);
+    if (row == nullptr) refuse_gate(call);
+    name.gate = &gates_.emplace_back(definition_of(*row));
   }
   return *name.gate;
+}
+
+void Lowering::refuse_gate(const Node& call) const {
+  std::vector<std::string_view> names{"measure", "reset", "barrier", "qreg", "creg", "qubit"};
+  for (const GateDefinition& gate : gates_) {
+    if (gate.definition != nullptr) names.push_back(gate.definition->name->text);
+  }
+  for (const Gate& row : gate_table()) {
+    if (row.fill != nullptr) names.push_back(row.name);
+  }
+  call.fail(unknown_name("gate", call.name->text, names));
 }
 
 void Lowering::check_call(const Node& call, const GateDefinition& gate, std::size_t operands,
@@ -68,7 +69,11 @@ void Lowering::define_gate(Node& definition) {
   gate.least_steps += check_gate_body(*definition.last);
   scopes_.close(outer);
   if (definition.last->is_empty()) {
-    gate.row = opaque_row(definition, gate);
+    const Gate* row = row_named(name.text);
+    if (row != nullptr && row->params.size() == gate.num_angles &&
+        std::cmp_equal(row->num_qubits(), gate.num_qubits)) {
+      gate = definition_of(*row);
+    }
     if (name.word == Word::kDelay) gate.definition = nullptr;
   }
   name.gate = &gates_.emplace_back(gate);

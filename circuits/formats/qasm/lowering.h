@@ -124,6 +124,7 @@ class Lowering {
 
   // lower_gate_definition.cpp
   const GateDefinition& gate_named(const Node& call);
+  [[noreturn]] void refuse_gate(const Node& call) const;
   void define_gate(Node& definition);
   double check_gate_body(Node& node);
   static void check_call(const Node& call, const GateDefinition& gate, std::size_t operands,
