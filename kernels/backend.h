@@ -29,8 +29,9 @@ struct AffineRange {
 // done. It may throw, which abandons the pass and leaves the amplitudes undefined.
 using Poll = std::function<void(double)>;
 
-// One thread at a time may use a Backend; different ones are independent. Readout sees row 0 after
-// all passes given so far, and takes addresses from 2^live_bits up as zero without reading them.
+// One thread at a time may use a Backend; different ones are independent. Readout sees all passes
+// given so far. Its addresses count through the rows, and it takes addresses from 2^live_bits up as
+// zero without reading them.
 class Backend {
  public:
   Backend() = default;
@@ -38,14 +39,17 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
+  // From now on passes and clear() see only so many of the rows.
+  virtual void use_rows(std::size_t rows) = 0;
+
   // May return before the pass has run; the arguments are free for reuse at once.
   virtual void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) = 0;
 
   // Returns when every pass has run.
   virtual void wait(const Poll& poll) = 0;
 
-  // Writes zero at every address of every row from 2^live_bits up.
-  virtual void clear_above(int live_bits) = 0;
+  // Writes zero at the addresses of every row from 2^from_bits up to 2^to_bits.
+  virtual void clear(int from_bits, int to_bits) = 0;
 
   // The amplitudes themselves, in the device's memory.
   virtual void* data() = 0;
@@ -63,8 +67,8 @@ class Backend {
   // Draws out.size() addresses with probability |amplitude|^2, shot s from uniform(seed, s), and
   // gives value_at(outcome, address) for each. The result does not depend on the thread count, and
   // an address whose amplitude is zero is never drawn.
-  virtual void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
-                      std::span<std::uint64_t> out) = 0;
+  virtual void sample(std::size_t row, int live_bits, std::uint64_t seed,
+                      std::span<const Parity> outcome, std::span<std::uint64_t> out) = 0;
 };
 
 }  // namespace qstride::kernels

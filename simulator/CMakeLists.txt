@@ -4,7 +4,11 @@ qstride_module(simulator
     schedule/growth.cpp schedule/merger.cpp schedule/placement.cpp schedule/restore.cpp
     schedule/scheduler.cpp schedule/search.cpp schedule/step_writer.cpp schedule/tile_choice.cpp
     schedule/window.cpp
-    engine.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp state.cpp system.cpp
+    branch/batch.cpp branch/brancher.cpp branch/collapse.cpp branch/row_passes.cpp
+    branch/walker.cpp
+    circuit_gates.cpp engine.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
+    state.cpp statevector.cpp system.cpp wires.cpp
+    whole_file.cpp
   LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)
 set_source_files_properties(system.cpp PROPERTIES
   COMPILE_DEFINITIONS QSTRIDE_VERSION="${PROJECT_VERSION}")

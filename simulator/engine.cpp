@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <string>
 
 #include "gates/errors.h"
@@ -63,7 +64,7 @@ void check_options(const Options& options) {
 Engine::Engine(const Options& options, int qubits, std::size_t gates)
     : options_(options), address_bits_(qubits) {
   check_options(options);
-  if (qubits < 1) throw InputError("a state needs at least 1 qubit, not " + std::to_string(qubits));
+  qubits = std::max(qubits, 1);
   if (qubits > kernels::kMaxIndexBits) {
     throw ResourceError("a state of " + std::to_string(qubits) + " qubits needs 2^" +
                         std::to_string(qubits + std::ilogb(state_bytes(precision(), 0))) +
@@ -88,10 +89,20 @@ std::optional<double> Engine::bytes_per_second() const {
   return kernels::cuda::card().bytes_per_second;
 }
 
-std::unique_ptr<kernels::Backend> Engine::allocate() const {
-  const kernels::Shape shape{.precision = precision(), .address_bits = address_bits_};
+std::unique_ptr<kernels::Backend> Engine::allocate(std::size_t rows) const {
+  const kernels::Shape shape{.precision = precision(), .address_bits = address_bits_, .rows = rows};
   return device() == Device::kGpu ? kernels::cuda::make_backend(gpu_target(options_), shape)
                                   : kernels::cpu::make_backend(shape, options_.threads);
+}
+
+void copy_amplitudes(const Engine& into, void* to, const Engine& out_of, const void* from,
+                     int bits) {
+  const std::size_t bytes = amplitude_bytes(into.precision()) << bits;
+  if (into.device() == Device::kGpu || out_of.device() == Device::kGpu) {
+    kernels::cuda::copy(to, from, bytes);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
 }
 
 }  // namespace qstride

@@ -16,7 +16,7 @@ void check_options(const Options& options);
 
 class Engine {
  public:
-  // Throws ResourceError for more qubits than an index has bits.
+  // `qubits` are those that take memory. Throws ResourceError for more than an index has bits.
   Engine(const Options& options, int qubits, std::size_t gates);
 
   Device device() const { return options_.device; }
@@ -30,12 +30,16 @@ class Engine {
   std::uint64_t bytes_free() const;
   std::optional<double> bytes_per_second() const;
 
-  std::unique_ptr<kernels::Backend> allocate() const;
+  std::unique_ptr<kernels::Backend> allocate(std::size_t rows = 1) const;
 
  private:
   Options options_;
   kernels::PassLimits limits_;
   int address_bits_;
 };
+
+// Between the memory of back ends on either device.
+void copy_amplitudes(const Engine& into, void* to, const Engine& out_of, const void* from,
+                     int bits);
 
 }  // namespace qstride

@@ -46,11 +46,13 @@ void check_shots(std::uint64_t shots) {
 
 std::vector<std::complex<double>> Readout::amplitudes(
     std::span<const std::uint64_t> indices) const {
-  check_indices(indices, num_qubits_);
+  check_indices(indices, wires_.num_qubits());
   std::vector<Index> addresses;
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < indices.size(); ++i) {
-    if (const Index address = map_.address_of(indices[i]); address < bit(map_.live_bits)) {
+    const std::optional<Index> index = wires_.index_of(indices[i]);
+    if (const Index address = map_.address_of(index.value_or(0));
+        index && address < bit(map_.live_bits)) {
       addresses.push_back(address);
       places.push_back(i);
     }
@@ -62,22 +64,23 @@ std::vector<std::complex<double>> Readout::amplitudes(
   return all;
 }
 
-std::vector<double> Readout::probabilities(std::span<const int> qubits) const {
-  Vectors outcome;
-  Index seen = 0;
+std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_bits) const {
   for (const int qubit : qubits) {
-    if (qubit < 0 || qubit >= num_qubits_) {
+    if (qubit < 0 || qubit >= wires_.num_qubits()) {
       throw InputError("qubit " + std::to_string(qubit) +
                        " is out of range: the state has qubits 0 to " +
-                       std::to_string(num_qubits_ - 1));
+                       std::to_string(wires_.num_qubits() - 1));
     }
-    if ((seen & bit(qubit)) != 0) {
-      throw InputError("qubit " + std::to_string(qubit) + " is listed twice");
-    }
-    seen |= bit(qubit);
-    outcome.push_back(map_.parities[qubit]);
   }
-  require_host_memory("the probabilities", std::ldexp(2.0 * sizeof(double), outcome.size()));
+  std::vector<int> sorted(qubits.begin(), qubits.end());
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+    throw InputError("qubit " + std::to_string(*twice) + " is listed twice");
+  }
+  require_host_memory("the probabilities",
+                      std::ldexp(2.0 * sizeof(double), static_cast<int>(qubits.size())));
+  Vectors outcome;
+  for (const int qubit : qubits) outcome.push_back(wires_.parity(map_, qubit));
 
   // An address bit either reaches new outcomes, or is joined by lower ones to change none.
   kernels::Basis effects;
@@ -94,40 +97,56 @@ std::vector<double> Readout::probabilities(std::span<const int> qubits) const {
       columns.push_back(bit(b) ^ kernels::combine(kept_columns, selection));
     }
   }
-  std::vector<double> sums(bit(effects.size()));
+  Vectors steps = effects.vectors();
+  for (int b = 0; b < row_bits; ++b) {
+    kept |= bit(columns.size());
+    columns.push_back(bit(map_.size() + b));
+    steps.push_back(bit(outcome.size() + b));
+  }
+  std::vector<double> sums(bit(steps.size()));
   backend_.marginal({0, columns}, kept, sums);
 
-  std::vector<double> all(bit(outcome.size()));
+  std::vector<double> all(bit(outcome.size() + row_bits));
   Index place = kernels::value_at(outcome, 0);
   for (Index i = 0; i < sums.size(); ++i) {
-    if (i > 0) place ^= effects.vectors()[std::countr_zero(i)];
+    if (i > 0) place ^= steps[std::countr_zero(i)];
     all[place] = sums[i ^ i >> 1];
   }
   return all;
 }
 
-Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed) const {
+Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
+                        std::size_t row) const {
   check_shots(shots);
   std::vector<int> qubits;
   Vectors outcome;
   for (int& source : measured) {
+    if (source >= 0 && wires_.is_idle(source)) source = -1;
     if (source < 0) continue;
     const auto position = std::ranges::find(qubits, source) - qubits.begin();
     if (position == std::ssize(qubits)) {
       qubits.push_back(source);
-      outcome.push_back(map_.parities[source]);
+      outcome.push_back(wires_.parity(map_, source));
     }
     source = static_cast<int>(position);
   }
   // Left unwritten, so that a GPU's work hides the first touch of its pages.
   const std::shared_ptr outcomes = std::make_unique_for_overwrite<std::uint64_t[]>(shots);
-  if (shots > 0) backend_.sample(map_.live_bits, seed, outcome, {outcomes.get(), shots});
-  return {outcomes, shots, std::move(measured)};
+  if (shots > 0) backend_.sample(row, map_.live_bits, seed, outcome, {outcomes.get(), shots});
+  return {outcomes, shots, 1, std::move(measured)};
 }
 
 void Readout::copy(std::uint64_t first, int bits, void* out) const {
-  backend_.gather(map_.live_bits, {map_.address_of(first), std::span(map_.directions).first(bits)},
-                  out);
+  // Flipping an idle qubit leads past the live addresses, where all is zero.
+  Vectors directions;
+  int beyond = map_.size();
+  for (int qubit = 0; qubit < wires_.num_qubits(); ++qubit) {
+    directions.push_back(wires_.is_idle(qubit) ? bit(beyond++) : map_.directions[wires_[qubit]]);
+  }
+  backend_.gather(
+      map_.live_bits,
+      {map_.address_of(0) ^ kernels::combine(directions, first), std::span(directions).first(bits)},
+      out);
 }
 
 }  // namespace qstride

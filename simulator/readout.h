@@ -9,6 +9,7 @@
 #include "kernels/backend.h"
 #include "simulator/result.h"
 #include "simulator/schedule/qubit_map.h"
+#include "simulator/wires.h"
 
 namespace qstride {
 
@@ -18,14 +19,17 @@ void check_shots(std::uint64_t shots);
 
 class Readout {
  public:
-  Readout(kernels::Backend& backend, const schedule::QubitMap& map, int num_qubits)
-      : backend_(backend), map_(map), num_qubits_(num_qubits) {}
+  Readout(kernels::Backend& backend, const schedule::QubitMap& map, const Wires& wires)
+      : backend_(backend), map_(map), wires_(wires) {}
 
   std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
-  std::vector<double> probabilities(std::span<const int> qubits) const;
+
+  // Those of each of the first 2^row_bits rows, one row after another.
+  std::vector<double> probabilities(std::span<const int> qubits, int row_bits = 0) const;
 
   // `measured` has the qubit of each classical bit, or -1.
-  Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed) const;
+  Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
+                 std::size_t row = 0) const;
 
   // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
   void copy(std::uint64_t first, int bits, void* out) const;
@@ -33,7 +37,7 @@ class Readout {
  private:
   kernels::Backend& backend_;
   const schedule::QubitMap& map_;
-  int num_qubits_;
+  const Wires& wires_;
 };
 
 // Throws ResourceError if `what` would not fit in the host's memory.

@@ -5,13 +5,6 @@
 #include "gates/errors.h"
 
 namespace qstride {
-namespace {
-
-bool bit_of(std::uint64_t outcome, int source) {
-  return source >= 0 && (outcome >> source & 1) != 0;
-}
-
-}  // namespace
 
 void Samples::unpack(std::span<std::uint8_t> out) const {
   if (out.size() != shots() * width()) {
@@ -19,23 +12,35 @@ void Samples::unpack(std::span<std::uint8_t> out) const {
                      std::to_string(out.size()));
   }
   auto next = out.begin();
-  for (const std::uint64_t outcome : std::span(outcomes_.get(), shots_)) {
-    for (const int source : sources_) *next++ = bit_of(outcome, source) ? 1 : 0;
+  for (std::size_t shot = 0; shot < shots_; ++shot) {
+    for (std::size_t clbit = 0; clbit < width(); ++clbit) *next++ = bit(shot, clbit) ? 1 : 0;
   }
 }
 
 std::vector<std::pair<std::string, std::uint64_t>> Samples::counts() const {
-  std::vector<std::uint64_t> sorted(outcomes_.get(), outcomes_.get() + shots_);
-  std::ranges::sort(sorted);
   std::vector<std::pair<std::string, std::uint64_t>> counts;
-  for (std::size_t shot = 0; shot < sorted.size(); ++shot) {
-    if (shot == 0 || sorted[shot] != sorted[shot - 1]) {
+  const std::uint64_t* previous = nullptr;
+  const auto count = [&](const std::uint64_t* shot) {
+    if (previous == nullptr || !std::equal(shot, shot + words_, previous)) {
       std::string bits(width(), '0');
       std::ranges::transform(sources_, bits.rbegin(),
-                             [&](int source) { return bit_of(sorted[shot], source) ? '1' : '0'; });
+                             [&](int source) { return bit_of(shot, source) ? '1' : '0'; });
       counts.emplace_back(std::move(bits), 0);
     }
     ++counts.back().second;
+    previous = shot;
+  };
+  if (words_ == 1) {
+    std::vector<std::uint64_t> sorted(data_.get(), data_.get() + shots_);
+    std::ranges::sort(sorted);
+    for (const std::uint64_t& shot : sorted) count(&shot);
+  } else {
+    std::vector<const std::uint64_t*> sorted(shots_);
+    for (std::size_t shot = 0; shot < shots_; ++shot) sorted[shot] = data_.get() + shot * words_;
+    std::ranges::sort(sorted, [&](const std::uint64_t* a, const std::uint64_t* b) {
+      return std::lexicographical_compare(a, a + words_, b, b + words_);
+    });
+    for (const std::uint64_t* shot : sorted) count(shot);
   }
   if (!std::ranges::is_sorted(counts)) std::ranges::sort(counts);
   return counts;

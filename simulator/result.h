@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "circuits/circuit.h"
 #include "simulator/options.h"
 
 namespace qstride {
@@ -27,13 +28,18 @@ class Samples {
  public:
   Samples() = default;
 
-  // Classical bit c of shot s is bit sources[c] of outcomes[s], or 0 if sources[c] is negative.
-  Samples(std::shared_ptr<const std::uint64_t[]> outcomes, std::size_t shots,
+  // A shot has `words` words, lowest first. Its classical bit c is their bit sources[c], or 0 if
+  // sources[c] is negative.
+  Samples(std::shared_ptr<const std::uint64_t[]> data, std::size_t shots, std::size_t words,
           std::vector<int> sources)
-      : outcomes_(std::move(outcomes)), shots_(shots), sources_(std::move(sources)) {}
+      : data_(std::move(data)), shots_(shots), words_(words), sources_(std::move(sources)) {}
 
   std::size_t shots() const { return shots_; }
   std::size_t width() const { return sources_.size(); }
+
+  bool bit(std::size_t shot, std::size_t clbit) const {
+    return bit_of(&data_[static_cast<std::ptrdiff_t>(shot * words_)], sources_[clbit]);
+  }
 
   // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
   void unpack(std::span<std::uint8_t> out) const;
@@ -42,8 +48,13 @@ class Samples {
   std::vector<std::pair<std::string, std::uint64_t>> counts() const;
 
  private:
-  std::shared_ptr<const std::uint64_t[]> outcomes_;
+  static bool bit_of(const std::uint64_t* shot, int source) {
+    return source >= 0 && (shot[source / 64] >> source % 64 & 1) != 0;
+  }
+
+  std::shared_ptr<const std::uint64_t[]> data_;
   std::size_t shots_ = 0;
+  std::size_t words_ = 1;
   std::vector<int> sources_;
 };
 
@@ -53,6 +64,7 @@ struct Result {
   Precision precision = Precision::kDouble;
   std::uint64_t seed = 0;
   Samples samples;
+  std::vector<Register> registers;  // The circuit's names for runs of the samples' bits.
   std::vector<std::complex<double>> amplitudes;  // Those of RunOptions::amplitudes, in order.
   std::size_t passes = 0;
   Timing timing_ms;

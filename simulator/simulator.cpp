@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "simulator/branch/brancher.h"
+#include "simulator/circuit_gates.h"
 #include "simulator/engine.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
@@ -16,13 +18,27 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   // Whatever can be refused is refused before the long part.
   check_shots(run.shots);
   check_indices(run.amplitudes, circuit.num_qubits());
-  State state(circuit.num_qubits(), circuit.num_gates(), options_);
-  std::optional<NpyFile> file;
-  if (!run.save_state.empty()) file.emplace(run.save_state, state.precision(), state.num_qubits());
+  const Outline outline(circuit);
+  if (!run.amplitudes.empty()) require_one_state(circuit, outline, "amplitudes");
+  if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
+  Result result = outline.is_static() ? run_static(circuit, outline, run)
+                                      : branch::run_branches(circuit, outline, options_, run);
+  result.registers = circuit.registers();
+  return result;
+}
 
-  state.apply(circuit, run.progress);
+Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
+                             const RunOptions& run) const {
+  State state(circuit.num_qubits(), options_);
+  state.make_room(circuit);
+  std::optional<NpyFile> file;
+  if (!run.save_state.empty()) {
+    state.raw_bytes();
+    file.emplace(run.save_state, state.precision(), state.num_qubits());
+  }
+  state.run(circuit, run.progress);
   const Stopwatch readout;
-  Result result = state.sample(circuit, run.shots, run.seed);
+  Result result = state.sample(sampled_qubits(outline, circuit.num_qubits()), run.shots, run.seed);
   if (!run.amplitudes.empty()) result.amplitudes = state.amplitudes(run.amplitudes);
   if (file) state.save(*file, run.progress);
   result.timing_ms.readout = readout.milliseconds();
@@ -30,13 +46,15 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
 }
 
 State Simulator::state(const Circuit& circuit, const Progress& progress) const {
-  State state(circuit.num_qubits(), circuit.num_gates(), options_);
+  State state(circuit.num_qubits(), options_);
   state.apply(circuit, progress);
   return state;
 }
 
 PlanSummary Simulator::plan(const Circuit& circuit) const {
-  const Engine engine(options_, circuit.num_qubits(), circuit.num_gates());
+  Wires wires(circuit.num_qubits());
+  wires.add(circuit);
+  const Engine engine(options_, wires.count(), circuit.num_gates());
   PlanSummary summary;
   summary.num_qubits = circuit.num_qubits();
   summary.device = engine.device();
@@ -46,7 +64,7 @@ PlanSummary Simulator::plan(const Circuit& circuit) const {
   summary.bytes_free = engine.bytes_free();
 
   const Stopwatch watch;
-  schedule::Scheduler scheduler(circuit, engine.limits(),
+  schedule::Scheduler scheduler(CircuitGates(circuit, wires), engine.limits(),
                                 schedule::QubitMap(engine.address_bits()));
   const auto half_share = [&](int bits) { return std::ldexp(0.5, bits - engine.address_bits()); };
   while (scheduler.advance()) {

@@ -15,6 +15,8 @@
 
 namespace qstride {
 
+class Outline;
+
 // What a run would do.
 struct PlanSummary {
   int num_qubits = 0;
@@ -41,15 +43,18 @@ class Simulator {
 
   const Options& options() const { return options_; }
 
+  // Parameters take their default values; Circuit::bound() gives others.
   Result run(const Circuit& circuit, const RunOptions& run = {}) const;
 
   // The state before the circuit's final measurements.
   State state(const Circuit& circuit, const Progress& progress = {}) const;
 
-  // Plans without allocating or running.
+  // Plans without allocating or running. Of a circuit that branches, it plans each gate once.
   PlanSummary plan(const Circuit& circuit) const;
 
  private:
+  Result run_static(const Circuit& circuit, const Outline& outline, const RunOptions& run) const;
+
   Options options_;
 };
 

@@ -1,66 +1,83 @@
 #include "simulator/state.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <functional>
 #include <mutex>
 #include <numeric>
-#include <random>
 #include <string>
 
-#include "simulator/engine.h"
+#include "kernels/errors.h"
+#include "simulator/circuit_gates.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
-#include "simulator/schedule/restore.h"
-#include "simulator/schedule/scheduler.h"
+#include "simulator/seed.h"
+#include "simulator/statevector.h"
 #include "simulator/stopwatch.h"
 
 namespace qstride {
 namespace {
 
-// What Device::kAuto expects of a state that comes without a circuit.
-constexpr std::size_t kUsualGatesPerQubit = 30;
-
 // The state goes to the host in pieces of this many bits, with a call of `progress` between them.
 constexpr int kPieceBits = 22;
 
-// Seeds that are drawn stay below 2^53, so that any reader of JSON can give them back exactly.
-std::uint64_t draw_seed() {
-  static thread_local std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>(0, kernels::low_bits(53))(entropy);
-}
+// A smaller state can always grow beside itself.
+constexpr int kLargeQubits = 26;
 
 }  // namespace
 
 struct State::Impl {
-  Impl(int qubits, const Engine& chosen)
-      : num_qubits(qubits),
-        engine(chosen),
-        backend(engine.allocate()),
-        map(engine.address_bits()) {}
+  Impl(int num_qubits, const Options& chosen) : options(chosen), wires(num_qubits) {}
 
   void check_whole() const {
     if (lost) throw InputError("this state was lost when a circuit on it stopped half way");
   }
 
+  // Leaves everything as it was if the wider state does not fit.
+  void widen(const Wires& wider, std::size_t gates) {
+    check_whole();
+    if (!amplitudes || wider.count() > amplitudes->map.size()) {
+      const Stopwatch watch;
+      Options kept = options;
+      if (amplitudes && amplitudes->engine.device() == Device::kGpu) kept.device = Device::kGpu;
+      const Engine engine = leave_room(Engine(kept, wider.count(), gates), gates);
+      amplitudes = amplitudes ? std::make_unique<Statevector>(engine, *amplitudes)
+                              : std::make_unique<Statevector>(engine);
+      timing.allocate = watch.milliseconds();
+    }
+    wires = wider;
+  }
+
+  // Growing needs the old and the new state at once. Where that would stop a state from reaching a
+  // width that fits, it takes that width's memory now.
+  Engine leave_room(const Engine& needed, std::size_t gates) const {
+    const int idle = wires.num_qubits() - needed.address_bits();
+    if (needed.address_bits() < kLargeQubits || idle <= 0) return needed;
+    const double whole = std::ldexp(needed.bytes_needed(), idle);
+    const auto free = static_cast<double>(needed.bytes_free());
+    if (whole > free || whole + needed.bytes_needed() <= free) return needed;
+    Options same = options;
+    same.device = needed.device();
+    return {same, wires.num_qubits(), gates};
+  }
+
+  Statevector& state() {
+    check_whole();
+    if (!amplitudes) widen(wires, 0);
+    return *amplitudes;
+  }
+
   // Returns the number of passes.
   std::size_t run(const Circuit& circuit, const Progress& progress) {
-    check_whole();
-    schedule::Scheduler scheduler(circuit, engine.limits(), map);
-    double before = 0;
-    double after = 0;
+    CircuitGates gates(circuit, wires);
+    double done = 0;
     const kernels::Poll poll = [&](double share) {
-      if (progress) progress(before + share * (after - before));
+      done = std::max(done, share * gates.share_read());
+      if (progress) progress(done);
     };
     lost = true;
-    std::size_t count = 0;
-    for (; scheduler.advance(); ++count) {
-      after = std::max(after, scheduler.progress());
-      poll(0);
-      backend->run(scheduler.pass(), scheduler.coefficients(), poll);
-      before = after;
-    }
-    map = scheduler.map();
-    backend->wait(poll);
+    const std::size_t count = amplitudes->run(std::ref(gates), poll);
+    amplitudes->backend->wait(poll);
     lost = false;
     return count;
   }
@@ -69,66 +86,61 @@ struct State::Impl {
   template <class Read>
   auto read(Read read) {
     const std::scoped_lock lock(mutex);
-    check_whole();
-    if (map.live_bits == 0) run(Circuit(num_qubits), {});
+    if (state().map.live_bits == 0) run(Circuit(1), {});
     struct Record {
       double& elapsed;
       Stopwatch watch;
       ~Record() { elapsed = watch.milliseconds(); }
     } const record{timing.readout, {}};
-    return read(Readout(*backend, map, num_qubits));
+    return read(Readout(*amplitudes->backend, amplitudes->map, wires));
   }
 
   // Calls `take` with the first index and the bits of each piece.
   template <class Take>
   void for_pieces(const Progress& progress, Take take) const {
-    const int bits = std::min(num_qubits, kPieceBits);
-    const std::uint64_t size = kernels::bit(num_qubits);
+    const int bits = std::min(wires.num_qubits(), kPieceBits);
+    const std::uint64_t size = kernels::bit(wires.num_qubits());
     for (std::uint64_t first = 0; first < size; first += kernels::bit(bits)) {
       if (progress) progress(static_cast<double>(first) / static_cast<double>(size));
       take(first, bits);
     }
   }
 
-  const int num_qubits;
-  const Engine engine;
-  const std::unique_ptr<kernels::Backend> backend;
+  const Options options;
   // Recursive, so that a progress callback which looks at the state is refused and does not hang.
   std::recursive_mutex mutex;
-  schedule::QubitMap map;
+  Wires wires;
+  std::unique_ptr<Statevector> amplitudes;  // From their first use.
   bool lost = false;
   std::size_t passes = 0;
   Timing timing;
 };
 
-State::State(int num_qubits, const Options& options)
-    : State(num_qubits, kUsualGatesPerQubit * std::max(num_qubits, 0), options) {}
-
-State::State(int num_qubits, std::size_t expected_gates, const Options& options) {
-  const Stopwatch watch;
-  const Engine engine(options, num_qubits, expected_gates);
-  if (engine.device() == Device::kGpu) {
-    // CUDA sets up its kernels, copies and events at their first use. That belongs to starting it.
-    static std::array<std::once_flag, 2> started;
-    std::call_once(started[static_cast<int>(options.precision)], [&] {
-      Options on_gpu = options;
-      on_gpu.device = Device::kGpu;
-      Impl small(1, Engine(on_gpu, 1, 0));
-      small.run(Circuit(1).append("h", {0}), {});
-      small.read([](const Readout& readout) { return readout.sample({0}, 1, 0); });
-    });
-  }
-  impl_ = std::make_unique<Impl>(num_qubits, engine);
-  impl_->timing.allocate = watch.milliseconds();
+State::State(int num_qubits, const Options& options) : num_qubits_(num_qubits) {
+  check_options(options);
+  impl_ = std::make_unique<Impl>(Circuit(num_qubits).num_qubits(), options);
 }
 
 State::State(State&&) noexcept = default;
 State& State::operator=(State&&) noexcept = default;
 State::~State() = default;
 
-int State::num_qubits() const { return impl_->num_qubits; }
-Device State::device() const { return impl_->engine.device(); }
-Precision State::precision() const { return impl_->engine.precision(); }
+Device State::device() const {
+  const std::scoped_lock lock(impl_->mutex);
+  return (impl_->amplitudes ? *impl_->amplitudes : impl_->state()).engine.device();
+}
+
+Precision State::precision() const { return impl_->options.precision; }
+
+std::size_t State::raw_bytes() const {
+  constexpr int kMostRawQubits = 44;
+  if (num_qubits() > kMostRawQubits) {
+    throw ResourceError(
+        "a raw state spans every qubit, idle or not, and " + std::to_string(num_qubits()) +
+        " are more than any memory or disk holds; ask for amplitudes or probabilities");
+  }
+  return amplitude_bytes(precision()) << num_qubits();
+}
 
 std::size_t State::passes() const {
   const std::scoped_lock lock(impl_->mutex);
@@ -149,7 +161,19 @@ void State::check_width(const Circuit& circuit) const {
 
 void State::apply(const Circuit& circuit, const Progress& progress) {
   check_width(circuit);
+  require_one_state(circuit, Outline(circuit), "a state");
   const std::scoped_lock lock(impl_->mutex);
+  make_room(circuit);
+  run(circuit, progress);
+}
+
+void State::make_room(const Circuit& circuit) {
+  Wires wider = impl_->wires;
+  wider.add(circuit);
+  impl_->widen(wider, circuit.num_gates());
+}
+
+void State::run(const Circuit& circuit, const Progress& progress) {
   const Stopwatch watch;
   impl_->passes = impl_->run(circuit, progress);
   impl_->timing.simulate = watch.milliseconds();
@@ -170,17 +194,19 @@ Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed) con
 Result State::sample(const Circuit& circuit, std::uint64_t shots,
                      std::optional<std::uint64_t> seed) const {
   check_width(circuit);
-  std::vector<int> measured = circuit.measured_qubits();
-  if (measured.empty()) {
-    measured.resize(num_qubits());
-    std::iota(measured.begin(), measured.end(), 0);
-  }
+  Result result = sample(sampled_qubits(Outline(circuit), num_qubits()), shots, seed);
+  result.registers = circuit.registers();
+  return result;
+}
+
+Result State::sample(std::vector<int> measured, std::uint64_t shots,
+                     std::optional<std::uint64_t> seed) const {
   const std::scoped_lock lock(impl_->mutex);
   Result result;
   result.num_qubits = num_qubits();
   result.device = device();
   result.precision = precision();
-  result.seed = seed ? *seed : draw_seed();
+  result.seed = settle_seed(seed);
   result.samples = impl_->read([&](const Readout& readout) {
     return readout.sample(std::move(measured), shots, result.seed);
   });
@@ -191,8 +217,8 @@ Result State::sample(const Circuit& circuit, std::uint64_t shots,
 
 void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
   const std::size_t bytes = amplitude_bytes(precision());
-  if (out.size() != bytes << num_qubits()) {
-    throw InputError("the state has " + std::to_string(bytes << num_qubits()) + " bytes, not " +
+  if (out.size() != raw_bytes()) {
+    throw InputError("the state has " + std::to_string(raw_bytes()) + " bytes, not " +
                      std::to_string(out.size()));
   }
   impl_->read([&](const Readout& readout) {
@@ -203,6 +229,7 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
 }
 
 void State::save(const std::filesystem::path& path, const Progress& progress) const {
+  raw_bytes();
   NpyFile file(path, precision(), num_qubits());
   save(file, progress);
 }
@@ -220,19 +247,18 @@ void State::save(NpyFile& file, const Progress& progress) const {
 }
 
 void* State::data() {
+  const std::scoped_lock lock(impl_->mutex);
+  Wires all = impl_->wires;
+  all.add_all();
+  impl_->widen(all, 0);
   return impl_->read([&](const Readout&) {
-    Impl& state = *impl_;
-    const kernels::Poll poll = [](double) {};
-    state.lost = true;
-    state.backend->clear_above(state.map.live_bits);
-    for (const kernels::Pass& pass : schedule::plan_restore(state.map, state.engine.limits())) {
-      state.backend->run(pass, {}, poll);
-    }
-    state.backend->wait(poll);
-    state.map = schedule::QubitMap(state.map.size());
-    state.map.live_bits = state.map.size();
-    state.lost = false;
-    return state.backend->data();
+    std::vector<int> qubits(num_qubits());
+    std::iota(qubits.begin(), qubits.end(), 0);
+    impl_->lost = true;
+    impl_->amplitudes->sort(all.of(qubits));
+    impl_->wires = Wires::all(num_qubits());
+    impl_->lost = false;
+    return impl_->amplitudes->row(0);
   });
 }
 

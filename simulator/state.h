@@ -21,13 +21,14 @@ class NpyFile;
 // Qubit 0 is the least significant bit of an index. Calls from several threads take turns.
 class State {
  public:
-  // |0...0> on the CPU or the GPU; Device::kAuto is settled by the size alone.
+  // |0...0>. A qubit takes memory from the first gate on it, and Device::kAuto chooses again
+  // whenever the state grows.
   State(int num_qubits, const Options& options);
   State(State&&) noexcept;
   State& operator=(State&&) noexcept;
   ~State();
 
-  int num_qubits() const;
+  int num_qubits() const { return num_qubits_; }
   Device device() const;
   Precision precision() const;
 
@@ -36,7 +37,8 @@ class State {
   Timing timing_ms() const;
 
   // Applies the gates of a circuit of at most this width, in place, and leaves out its final
-  // measurements. If `progress` stops it, the state is lost, and later calls say so.
+  // measurements. A circuit that leaves no single state is refused. If `progress` stops it, the
+  // state is lost, and later calls say so.
   void apply(const Circuit& circuit, const Progress& progress = {});
 
   std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
@@ -50,6 +52,9 @@ class State {
   // As above, with the measurements that end `circuit`, if it has any.
   Result sample(const Circuit& circuit, std::uint64_t shots,
                 std::optional<std::uint64_t> seed = {}) const;
+
+  // The size of all 2^n amplitudes. Throws ResourceError if nothing could hold them.
+  std::size_t raw_bytes() const;
 
   // Copies all 2^n amplitudes, in natural order and the state's precision, to host memory.
   void copy_to(std::span<std::byte> out, const Progress& progress = {}) const;
@@ -65,10 +70,17 @@ class State {
   friend class Simulator;
   struct Impl;
 
-  State(int num_qubits, std::size_t expected_gates, const Options& options);
+  // The two halves of apply(), which leave the check of the circuit to the caller.
+  void make_room(const Circuit& circuit);
+  void run(const Circuit& circuit, const Progress& progress);
+
+  // `measured` has the qubit of each classical bit, or -1.
+  Result sample(std::vector<int> measured, std::uint64_t shots,
+                std::optional<std::uint64_t> seed) const;
   void check_width(const Circuit& circuit) const;
   void save(NpyFile& file, const Progress& progress) const;
 
+  int num_qubits_;
   std::unique_ptr<Impl> impl_;
 };
 

@@ -44,7 +44,9 @@ class CpuBackend final : public Backend {
       : shape_(shape),
         memory_(allocate_state(shape)),
         team_(threads),
-        runner_(shape, state(), set.kernel<Real>()) {}
+        runner_(shape_, state(), set.kernel<Real>()) {}
+
+  void use_rows(std::size_t rows) override { shape_.rows = rows; }
 
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     runner_.run(pass, coefficients, team_, poll);
@@ -52,11 +54,11 @@ class CpuBackend final : public Backend {
 
   void wait(const Poll& /*poll*/) override {}
 
-  void clear_above(int live_bits) override {
-    if (live_bits >= shape_.address_bits) return;
+  void clear(int from_bits, int to_bits) override {
+    if (from_bits >= to_bits) return;
     for (Index row = 0; row < shape_.rows; ++row) {
-      Amplitude* const above = state() + (row << shape_.address_bits) + bit(live_bits);
-      team_.split(bit(shape_.address_bits) - bit(live_bits), 1, [&](Index first, Index last) {
+      Amplitude* const above = state() + (row << shape_.address_bits) + bit(from_bits);
+      team_.split(bit(to_bits) - bit(from_bits), 1, [&](Index first, Index last) {
         std::fill(above + first, above + last, Real{0});
       });
     }
@@ -78,16 +80,18 @@ class CpuBackend final : public Backend {
     cpu::marginal(state(), range, kept, out, team_);
   }
 
-  void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+  void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
-    cpu::sample(live(live_bits), seed, outcome, out, team_);
+    cpu::sample(live(live_bits, row), seed, outcome, out, team_);
   }
 
  private:
   using Amplitude = std::complex<Real>;
 
   Amplitude* state() const { return memory_.template as<Amplitude>(); }
-  std::span<const Amplitude> live(int live_bits) const { return {state(), bit(live_bits)}; }
+  std::span<const Amplitude> live(int live_bits, std::size_t row = 0) const {
+    return {state() + (row << shape_.address_bits), bit(live_bits)};
+  }
 
   Shape shape_;
   Buffer memory_;

@@ -26,7 +26,7 @@ class PassRunner {
   void run_tiles(const Pass& pass, const Program<Real>& program, Index first, Index last,
                  int worker);
 
-  Shape shape_;
+  const Shape& shape_;
   std::complex<Real>* state_;
   TileKernel<Real> kernel_;
   std::vector<Program<Real>> programs_;  // One for each worker that compiles.

@@ -12,7 +12,12 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(Queue& queue, const Target& target, const Shape& shape)
-      : queue_(queue), target_(target), shape_(shape), memory_(make_device_memory(bytes())) {}
+      : queue_(queue),
+        target_(target),
+        shape_(shape),
+        memory_(make_device_memory(shape.rows * row_bytes())) {}
+
+  void use_rows(std::size_t rows) override { shape_.rows = rows; }
 
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
@@ -37,14 +42,14 @@ class CudaBackend final : public Backend {
     spin_until(poll, [&] { return has_happened(finished_); });
   }
 
-  void clear_above(int live_bits) override {
+  void clear(int from_bits, int to_bits) override {
     const Turn turn(queue_);
-    const std::size_t row_bytes = bytes() / shape_.rows;
-    const std::size_t live_bytes = amplitude_bytes(shape_.precision) << live_bits;
+    const std::size_t from = amplitude_bytes(shape_.precision) << from_bits;
+    const std::size_t to = amplitude_bytes(shape_.precision) << to_bits;
     for (std::size_t row = 0; row < shape_.rows; ++row) {
-      check(cudaMemsetAsync(memory_.get() + row * row_bytes + live_bytes, 0, row_bytes - live_bytes,
-                            queue_.stream()),
-            "clearing amplitudes");
+      check(
+          cudaMemsetAsync(memory_.get() + row * row_bytes() + from, 0, to - from, queue_.stream()),
+          "clearing amplitudes");
     }
   }
 
@@ -65,10 +70,10 @@ class CudaBackend final : public Backend {
     cuda::marginal(queue_, amplitudes(), range, kept, out);
   }
 
-  void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+  void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     const Turn turn(queue_);
-    cuda::sample(queue_, amplitudes(), live_bits, seed, outcome, out);
+    cuda::sample(queue_, amplitudes(row), live_bits, seed, outcome, out);
   }
 
  private:
@@ -87,10 +92,10 @@ class CudaBackend final : public Backend {
     }
   }
 
-  std::size_t bytes() const {
-    return shape_.rows * amplitude_bytes(shape_.precision) << shape_.address_bits;
+  std::size_t row_bytes() const { return amplitude_bytes(shape_.precision) << shape_.address_bits; }
+  Amplitudes amplitudes(std::size_t row = 0) const {
+    return {shape_.precision, memory_.get() + row * row_bytes()};
   }
-  Amplitudes amplitudes() const { return {shape_.precision, memory_.get()}; }
 
   Queue& queue_;
   Target target_;

@@ -16,8 +16,8 @@ constexpr int kLonePhases = 4;
 
 }  // namespace
 
-Scheduler::Scheduler(const Circuit& circuit, const PassLimits& limits, const QubitMap& map)
-    : circuit_(circuit),
+Scheduler::Scheduler(Gates gates, const PassLimits& limits, const QubitMap& map)
+    : gates_(std::move(gates)),
       limits_(limits),
       address_bits_(map.size()),
       frame_(map),
@@ -54,12 +54,8 @@ bool Scheduler::advance() {
 }
 
 double Scheduler::progress() const {
-  if (!next_) return 1;
-  const auto share = [](std::size_t part, std::size_t whole) {
-    return whole == 0 ? 1 : static_cast<double>(part) / static_cast<double>(whole);
-  };
-  return share(ops_read_, circuit_.ops().size()) *
-         share(nodes_read_ - window_.pending().size(), nodes_read_);
+  if (!next_ || nodes_read_ == 0) return 1;
+  return 1 - window_.pending().size() / static_cast<double>(nodes_read_);
 }
 
 std::span<const Index> Scheduler::lowest_roots() const {
@@ -86,12 +82,11 @@ void Scheduler::refill() {
       if (std::holds_alternative<Update>(lowered.front())) ++nodes_read_;
       window_.add(std::move(lowered.front()));
       lowered.pop_front();
-    } else if (ops_read_ == circuit_.ops().size()) {
+    } else if (gates_(action_)) {
+      merger_.apply(action_);
+    } else {
       merger_.finish();
       merger_finished_ = true;
-    } else if (const auto* gate = std::get_if<GateOp>(&circuit_.ops()[ops_read_++])) {
-      describe(*gate, action_);
-      merger_.apply(action_);
     }
   }
 }

@@ -1,11 +1,12 @@
-// Turns a circuit into passes, one at a time, so that a device can run each while the next is
+// Turns gates into passes, one at a time, so that a device can run each while the next is
 // planned.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 
-#include "circuits/circuit.h"
+#include "gates/action.h"
 #include "kernels/pass.h"
 #include "simulator/schedule/frame.h"
 #include "simulator/schedule/merger.h"
@@ -18,8 +19,11 @@ namespace qstride::schedule {
 
 class Scheduler {
  public:
-  // `map` has at least the circuit's qubits and the limits' tile_bits.
-  Scheduler(const Circuit& circuit, const PassLimits& limits, const QubitMap& map);
+  // Fills in the next gate, or returns false and is not called again.
+  using Gates = std::function<bool(Action&)>;
+
+  // `map` has at least the gates' qubits and the limits' tile_bits.
+  Scheduler(Gates gates, const PassLimits& limits, const QubitMap& map);
 
   // Plans the next pass, if there is one.
   bool advance();
@@ -27,7 +31,7 @@ class Scheduler {
   const Pass& pass() const { return pass_; }
   const Coefficients& coefficients() const { return coefficients_; }
 
-  // The share of the circuit that the passes so far cover.
+  // The share of the gates read that the passes so far cover.
   double progress() const;
 
   // Once advance() has returned false, the map after all passes.
@@ -39,10 +43,9 @@ class Scheduler {
   void choose_next(std::span<const Index> anchor);
   std::span<const Index> lowest_roots() const;
 
-  const Circuit& circuit_;
+  Gates gates_;
   PassLimits limits_;
   int address_bits_;
-  std::size_t ops_read_ = 0;
   std::size_t nodes_read_ = 0;
   bool merger_finished_ = false;
   Action action_;

@@ -262,8 +262,9 @@ class Interpreter final : public Backend {
     }
   }
 
+  void use_rows(std::size_t rows) override { memory_->use_rows(shape_.rows = rows); }
   void wait(const Poll& /*poll*/) override {}
-  void clear_above(int live_bits) override { memory_->clear_above(live_bits); }
+  void clear(int from_bits, int to_bits) override { memory_->clear(from_bits, to_bits); }
   void* data() override { return memory_->data(); }
   void read(std::span<const Index> addresses, std::span<Complex> out) override {
     memory_->read(addresses, out);
@@ -274,9 +275,9 @@ class Interpreter final : public Backend {
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
     memory_->marginal(range, kept, out);
   }
-  void sample(int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
+  void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
-    memory_->sample(live_bits, seed, outcome, out);
+    memory_->sample(row, live_bits, seed, outcome, out);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "circuits/families.h"
+#include "simulator/circuit_gates.h"
 #include "simulator/readout.h"
 #include "simulator/schedule/scheduler.h"
 #include "tests/gpu/interpreter.h"
@@ -24,14 +25,15 @@ class GpuPlans : public testing::TestWithParam<Precision> {
   }
 
   void apply(const Circuit& circuit) {
-    schedule::Scheduler scheduler(circuit, limits_, map_);
+    const Wires wires = Wires::all(circuit.num_qubits());
+    schedule::Scheduler scheduler(CircuitGates(circuit, wires), limits_, map_);
     while (scheduler.advance()) backend_->run(scheduler.pass(), scheduler.coefficients(), {});
     map_ = scheduler.map();
     apply_reference(circuit, expected_);
 
     std::vector<std::uint64_t> all(expected_.size());
     std::iota(all.begin(), all.end(), 0);
-    ASSERT_LT(distance(Readout(*backend_, map_, kQubits).amplitudes(all), expected_),
+    ASSERT_LT(distance(Readout(*backend_, map_, Wires::all(kQubits)).amplitudes(all), expected_),
               target_.geometry.single() ? 5e-6 : 1e-12);
   }
 

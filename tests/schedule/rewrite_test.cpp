@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "circuits/families.h"
+#include "simulator/circuit_gates.h"
 #include "simulator/schedule/restore.h"
 #include "simulator/schedule/scheduler.h"
 #include "tests/support/pass_reference.h"
@@ -29,7 +30,8 @@ class PlannedState {
         memory_(bit(map_.size()), std::nan("")) {}
 
   void apply(const Circuit& circuit) {
-    schedule::Scheduler scheduler(circuit, limits_, map_);
+    const Wires wires = Wires::all(circuit.num_qubits());
+    schedule::Scheduler scheduler(CircuitGates(circuit, wires), limits_, map_);
     while (scheduler.advance()) run(scheduler.pass(), scheduler.coefficients());
     map_ = scheduler.map();
   }

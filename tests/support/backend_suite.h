@@ -106,7 +106,7 @@ TEST_P(BackendSuite, SeesTheRankAboveTheAddressBitsOfThePass) {
 TEST_P(BackendSuite, ClearsEveryRowAboveTheLiveBits) {
   const int bits = tiled_qubits();
   start(bits, bits - 2, /*rows=*/2);
-  backend_->clear_above(bits - 2);
+  backend_->clear(bits - 2, bits);
   std::ranges::replace_if(
       state_, [](kernels::Complex a) { return std::isnan(a.real()); }, 0);
   EXPECT_TRUE(download() == state_);
@@ -175,7 +175,7 @@ TEST_P(BackendSuite, SamplesByProbabilityAndNeverAZeroAmplitude) {
     kernels::Vectors outcome = random_basis(bits, bits, random_);
     outcome[0] |= kernels::kNegated;
     std::vector<std::uint64_t> shots(static_cast<std::size_t>(kShots));
-    backend_->sample(bits, 7, outcome, shots);
+    backend_->sample(0, bits, 7, outcome, shots);
 
     double explained = 0;
     for (address = 0; address < kernels::bit(bits); ++address) {
@@ -189,9 +189,9 @@ TEST_P(BackendSuite, SamplesByProbabilityAndNeverAZeroAmplitude) {
     EXPECT_EQ(explained, kShots);
 
     std::vector<std::uint64_t> fewer(100);
-    backend_->sample(bits, 7, outcome, fewer);
+    backend_->sample(0, bits, 7, outcome, fewer);
     EXPECT_TRUE(std::equal(fewer.begin(), fewer.end(), shots.begin()));
-    backend_->sample(bits, 8, outcome, fewer);
+    backend_->sample(0, bits, 8, outcome, fewer);
     EXPECT_FALSE(std::equal(fewer.begin(), fewer.end(), shots.begin()));
   }
 }

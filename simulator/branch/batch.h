@@ -1,0 +1,84 @@
+// Shots that have had the same outcomes so far share a branch, and branches that have taken the
+// same way through the program share a batch: they are the rows of one state, and of its passes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "circuits/classical/classical.h"
+#include "simulator/statevector.h"
+
+namespace qstride::branch {
+
+using Shots = std::vector<std::uint32_t>;  // Their numbers, ascending.
+
+struct Branch {
+  Classical classical;
+  Shots shots;
+};
+
+// A place in the program.
+struct Place {
+  std::size_t op = 0;
+  std::size_t entry = 0;       // Of the qubits of a measurement or a reset.
+  std::uint64_t draws = 0;     // The random numbers that each shot has used.
+  std::size_t iterations = 0;  // Of all loops.
+  bool scouted = false;        // Whether one shot has been sent ahead.
+};
+
+struct Batch {
+  std::unique_ptr<Statevector> state;
+  std::vector<Branch> rows;
+  Place place;
+};
+
+// Some shots of a row that go on together.
+struct Child {
+  std::size_t parent = 0;
+  Shots shots;
+  std::size_t group = 0;  // Children of different groups go to different batches.
+  std::size_t outcome = 0;
+  double probability = 1;
+  double others = 0;  // The probability of the other outcomes.
+};
+
+// The batches that wait their turn, within a bounded amount of memory. Shots for which there is no
+// room wait without a state and start again, which takes them the same way: a shot's random
+// numbers depend on its own number alone.
+class Backlog {
+ public:
+  Backlog(const Engine& engine, const Circuit& circuit, std::uint64_t shots,
+          std::size_t most_states);
+
+  std::size_t capacity() const { return capacity_; }  // The rows of a batch.
+
+  bool empty() const { return waiting_.empty(); }
+  Batch take();
+  void recycle(Batch batch) { spare_.push_back(std::move(batch.state)); }
+
+  // Replaces the rows of `batch` by some of the children, and makes new batches of the others.
+  // `settle` is called on each of these batches, with the child of each row.
+  using Settle = std::function<void(Batch&, std::span<const Child>)>;
+  void split(Batch& batch, std::vector<Child> children, const Settle& settle);
+
+ private:
+  std::unique_ptr<Statevector> find_state();
+  void fork(const Batch& batch, std::span<Child> children, const Settle& settle);
+
+  const Engine& engine_;
+  const Circuit& circuit_;
+  std::size_t capacity_;
+  std::size_t states_left_;  // That may still be allocated.
+  std::deque<Batch> waiting_;
+  std::vector<std::unique_ptr<Statevector>> spare_;
+};
+
+// Both have the same engine.
+void copy_row(Statevector& into, std::size_t to, const Statevector& out_of, std::size_t from);
+
+}  // namespace qstride::branch

@@ -1,0 +1,109 @@
+#include "simulator/branch/walker.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "simulator/circuit_gates.h"
+
+namespace qstride::branch {
+namespace {
+
+// After so many iterations one shot goes ahead alone, so that an endless loop meets its limit at
+// the cost of one shot and not of all.
+constexpr std::size_t kSuspectIterations = 1000;
+
+// Counts a jump back to a loop's start. False if one shot must first be sent ahead.
+bool iterate(Place& place) {
+  if (place.iterations == kSuspectIterations && !place.scouted) return false;
+  if (++place.iterations > kMaxIterations) {
+    throw InputError("a shot is still in this loop after " + std::to_string(kMaxIterations) +
+                     " iterations, which is the limit; does its condition ever fail?");
+  }
+  return true;
+}
+
+// Puts the op's place in front of a fault, such as a division by zero, that shows only in a run.
+template <class Work>
+auto at_place(const Place& place, Work work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError("ops[" + std::to_string(place.op) + "]: " + error.what());
+  }
+}
+
+}  // namespace
+
+const std::vector<int>* collapsed_qubits(const Op& op) {
+  if (const auto* measure = std::get_if<MeasureOp>(&op)) return &measure->qubits;
+  if (const auto* reset = std::get_if<ResetOp>(&op)) return &reset->qubits;
+  return nullptr;
+}
+
+bool Walker::next_gate(Batch& batch, Action& action) const {
+  return at_place(batch.place, [&] {
+    bool is_gate = false;
+    while (!is_gate && batch.place.op < circuit_.ops().size() && step(batch, action, is_gate)) {
+    }
+    return is_gate;
+  });
+}
+
+bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
+  Place& place = batch.place;
+  const Op& op = circuit_.ops()[place.op];
+  if (has_outcome(op)) return false;
+  const bool reads =
+      std::holds_alternative<FlowOp>(op) || std::holds_alternative<SymbolicGateOp>(op);
+  for (std::size_t row = 1; reads && row < batch.rows.size(); ++row) {
+    if (!agrees(batch, row)) return false;
+  }
+  std::size_t next = place.op + 1;
+  if (const auto* flow = std::get_if<FlowOp>(&op)) {
+    next = batch.rows[0].classical.next(*flow, place.op, values_);
+    if (next < place.op && !iterate(place)) return false;
+  } else if (const auto* assign = std::get_if<AssignOp>(&op)) {
+    for (Branch& row : batch.rows) row.classical.assign(*assign, circuit_.variables(), values_);
+  } else {
+    is_gate = describe_gate(op, batch.rows[0].classical, values_, wires_, action);
+  }
+  place.op = next;
+  return true;
+}
+
+// With the first row, on a condition or on angles.
+bool Walker::agrees(const Batch& batch, std::size_t row) const {
+  const Op& op = circuit_.ops()[batch.place.op];
+  const Classical& first = batch.rows[0].classical;
+  const Classical& own = batch.rows[row].classical;
+  if (const auto* flow = std::get_if<FlowOp>(&op)) {
+    return first.next(*flow, batch.place.op, values_) == own.next(*flow, batch.place.op, values_);
+  }
+  return std::ranges::all_of(std::get<SymbolicGateOp>(op).angles, [&](const Expression& angle) {
+    return first.evaluate(angle, values_) == own.evaluate(angle, values_);
+  });
+}
+
+std::vector<Child> Walker::part_ways(Batch& batch) const {
+  std::vector<Child> children;
+  bool differ = false;
+  for (std::size_t row = 0; row < batch.rows.size(); ++row) {
+    const bool same = at_place(batch.place, [&] { return agrees(batch, row); });
+    children.push_back(
+        {.parent = row, .shots = std::move(batch.rows[row].shots), .group = same ? 0U : 1U});
+    differ |= !same;
+  }
+  if (differ) return children;
+
+  batch.place.scouted = true;
+  if (Shots& last = children.back().shots; last.size() > 1) {
+    Child scout{.parent = children.back().parent, .shots = {last.back()}};
+    last.pop_back();
+    children.push_back(std::move(scout));
+  }
+  children.back().group = 1;
+  return children;
+}
+
+}  // namespace qstride::branch

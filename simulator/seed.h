@@ -1,0 +1,17 @@
+// The seed of a run that was given none.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+
+namespace qstride {
+
+// One that is drawn stays below 2^53, so that any reader of JSON can give it back exactly.
+inline std::uint64_t settle_seed(std::optional<std::uint64_t> given) {
+  if (given) return *given;
+  static thread_local std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53) - 1)(entropy);
+}
+
+}  // namespace qstride

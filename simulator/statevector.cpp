@@ -1,0 +1,85 @@
+#include "simulator/statevector.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "simulator/readout.h"
+#include "simulator/schedule/restore.h"
+
+namespace qstride {
+namespace {
+
+void ignore_progress(double /*share*/) {}
+
+// CUDA sets up its kernels, copies and events at their first use. That belongs to starting it.
+void finish_starting_cuda(Precision precision) {
+  const Engine engine({.device = Device::kGpu, .precision = precision}, 1, 0);
+  const std::unique_ptr<kernels::Backend> backend = engine.allocate();
+  Action turn{.targets = {0}, .controls = {}, .numbers = {0.6, -0.8, 0.8, 0.6}, .pauli = {}};
+  int turns = 1;
+  const auto gates = [&](Action& action) {
+    action = turn;
+    return turns-- > 0;
+  };
+  schedule::Scheduler scheduler(gates, engine.limits(), schedule::QubitMap(engine.address_bits()));
+  while (scheduler.advance())
+    backend->run(scheduler.pass(), scheduler.coefficients(), ignore_progress);
+  Readout(*backend, scheduler.map(), Wires::all(1)).sample({0}, 1, 0);
+}
+
+}  // namespace
+
+Statevector::Statevector(const Engine& chosen, std::size_t rows)
+    : engine(chosen), backend(engine.allocate(rows)), map(engine.address_bits()) {
+  if (engine.device() != Device::kGpu) return;
+  static std::array<std::once_flag, 2> started;
+  std::call_once(started[static_cast<int>(engine.precision())], finish_starting_cuda,
+                 engine.precision());
+}
+
+Statevector::Statevector(const Engine& chosen, const Statevector& narrow) : Statevector(chosen) {
+  std::ranges::copy(narrow.map.directions, map.directions.begin());
+  std::ranges::copy(narrow.map.parities, map.parities.begin());
+  if (narrow.map.live_bits == 0) return;
+  copy_amplitudes(engine, row(0), narrow.engine, narrow.row(0), narrow.map.live_bits);
+  // At least a tile is live.
+  map.live_bits = std::max(narrow.map.live_bits, engine.limits().tile_bits);
+  if (map.live_bits > narrow.map.live_bits) backend->clear(narrow.map.live_bits, map.live_bits);
+}
+
+std::size_t Statevector::run(schedule::Scheduler::Gates gates, const kernels::Poll& poll) {
+  schedule::Scheduler scheduler(std::move(gates), engine.limits(), map);
+  double before = 0;
+  double after = 0;
+  const kernels::Poll within_pass = [&](double share) { poll(before + share * (after - before)); };
+  std::size_t count = 0;
+  for (; scheduler.advance(); ++count) {
+    after = scheduler.progress();
+    within_pass(0);
+    backend->run(scheduler.pass(), scheduler.coefficients(), within_pass);
+    before = after;
+  }
+  map = scheduler.map();
+  return count;
+}
+
+void Statevector::sort(std::span<const int> wires) {
+  backend->clear(map.live_bits, map.size());
+  const schedule::QubitMap unsorted = map;
+  for (std::size_t b = 0; b < wires.size(); ++b) map.parities[b] = unsorted.parities[wires[b]];
+  for (const kernels::Pass& pass : schedule::plan_restore(map, engine.limits())) {
+    backend->run(pass, {}, ignore_progress);
+  }
+  backend->wait(ignore_progress);
+  map = schedule::QubitMap(map.size());
+  map.live_bits = map.size();
+}
+
+void* Statevector::row(std::size_t number) const {
+  return static_cast<std::byte*>(backend->data()) +
+         (number * amplitude_bytes(engine.precision()) << map.size());
+}
+
+}  // namespace qstride

@@ -1,0 +1,36 @@
+// Amplitudes on a device, with the map that says where they lie.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/backend.h"
+#include "simulator/engine.h"
+#include "simulator/schedule/qubit_map.h"
+#include "simulator/schedule/scheduler.h"
+
+namespace qstride {
+
+// The rows of a batch share one map.
+struct Statevector {
+  // |0...0>, not yet written.
+  explicit Statevector(const Engine& chosen, std::size_t rows = 1);
+
+  // The same state as `narrow`, with more wires.
+  Statevector(const Engine& chosen, const Statevector& narrow);
+
+  // Starts the passes for some gates, and returns their number. `poll` gets the share of the gates
+  // read so far that is done.
+  std::size_t run(schedule::Scheduler::Gates gates, const kernels::Poll& poll);
+
+  // Moves the amplitudes so that address bit b is wire wires[b], and writes all zeros.
+  void sort(std::span<const int> wires);
+
+  void* row(std::size_t number) const;
+
+  Engine engine;
+  std::unique_ptr<kernels::Backend> backend;
+  schedule::QubitMap map;
+};
+
+}  // namespace qstride

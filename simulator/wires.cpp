@@ -1,0 +1,48 @@
+#include "simulator/wires.h"
+
+#include <bit>
+#include <variant>
+
+namespace qstride {
+
+Wires Wires::all(int num_qubits) {
+  Wires wires(num_qubits);
+  wires.add_all();
+  return wires;
+}
+
+void Wires::add(const Circuit& circuit) {
+  const auto add_qubit = [this](int qubit) { add(qubit); };
+  for (const Op& op : circuit.ops()) {
+    if (count_ == num_qubits()) return;
+    if (const auto* gate = std::get_if<GateOp>(&op)) {
+      gate->for_each_qubit(add_qubit);
+    } else if (const auto* symbolic = std::get_if<SymbolicGateOp>(&op)) {
+      symbolic->shape->for_each_qubit(add_qubit);
+    } else if (const auto* channel = std::get_if<ChannelOp>(&op)) {
+      for (const int qubit : channel->spec->qubits) add(qubit);
+    }
+  }
+}
+
+void Wires::add_all() {
+  for (int qubit = 0; qubit < num_qubits(); ++qubit) add(qubit);
+}
+
+std::vector<int> Wires::of(std::span<const int> qubits) const {
+  std::vector<int> wires;
+  for (const int qubit : qubits) wires.push_back(wires_[qubit]);
+  return wires;
+}
+
+std::optional<kernels::Index> Wires::index_of(std::uint64_t index) const {
+  kernels::Index result = 0;
+  for (; index != 0; index &= index - 1) {
+    const int qubit = std::countr_zero(index);
+    if (is_idle(qubit)) return std::nullopt;
+    result |= kernels::bit(wires_[qubit]);
+  }
+  return result;
+}
+
+}  // namespace qstride

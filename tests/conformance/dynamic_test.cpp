@@ -1,0 +1,210 @@
+// Circuits that branch, against the exact distribution, and qubits that take no memory.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "circuits/classical/expression_text.h"
+#include "tests/conformance/fixture.h"
+#include "tests/support/dynamic_reference.h"
+#include "tests/support/refusal.h"
+
+namespace qstride::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+RunOptions seeded(std::uint64_t shots, std::uint64_t seed = 1) {
+  RunOptions run;
+  run.shots = shots;
+  run.seed = seed;
+  return run;
+}
+
+// Each count lies within five deviations, and one shot, of its mean. Nothing impossible occurs.
+void expect_follows(const Result& result, const Distribution& exact) {
+  const auto shots = static_cast<double>(result.samples.shots());
+  std::map<std::string, double> counts;
+  for (const auto& [bits, count] : result.samples.counts()) {
+    ASSERT_TRUE(exact.contains(bits)) << bits;
+    counts[bits] = static_cast<double>(count);
+  }
+  for (const auto& [bits, p] : exact) {
+    ASSERT_NEAR(counts[bits], shots * p, 5 * std::sqrt(shots * p * std::abs(1 - p)) + 3) << bits;
+  }
+}
+
+// The circuit's own qubits are entangled with more, which then take memory, and let go again.
+Circuit inside_a_wide_state(int num_qubits, int num_clbits) {
+  Circuit circuit(kWide, num_clbits);
+  std::vector<int> others(kWide - num_qubits);
+  std::iota(others.begin(), others.end(), num_qubits);
+  append_gates(circuit, entangler(kWide - num_qubits), others);
+  return circuit;
+}
+
+TEST_P(Conformance, RandomDynamicCircuitsFollowTheExactDistribution) {
+  for (std::uint32_t seed = 1; seed <= 30; ++seed) {
+    SCOPED_TRACE(seed);
+    const Circuit circuit = random_dynamic_circuit(2 + static_cast<int>(seed % 5), 4, 40, seed, 6);
+    expect_follows(simulator().run(circuit, seeded(20000, seed)), reference_distribution(circuit));
+  }
+}
+
+TEST_P(Conformance, BranchesOfAStateLargerThanATileAreHalved) {
+  for (std::uint32_t seed = 1; seed <= 3; ++seed) {
+    SCOPED_TRACE(seed);
+    Circuit circuit = entangler(kWide, seed);
+    const int top = kWide - 1;
+    circuit.append("cx", {3, top}).measure({top}, {0}).reset({0}).append("h", {top});
+    circuit.begin_if(Expression::bits({0})).append("cry", {top, 1}, {1.0}).end_block();
+    circuit.channel({.gate = "amplitude_damping", .qubits = {7}, .params = {0.4}});
+    circuit.measure({1}, {1}).append("cx", {1, 0}).append("sx", {1});
+    circuit.measure({0, 1, 7, top}, {2, 3, 4, 5});
+    expect_follows(simulator().run(circuit, seeded(50000, seed)), reference_distribution(circuit));
+  }
+}
+
+TEST_P(Conformance, MeasuringTwiceGivesFourEqualOutcomes) {
+  for (Circuit circuit : {Circuit(1), inside_a_wide_state(1, 2)}) {
+    circuit.append("h", {0}).measure({0}, {0}).append("h", {0}).measure({0}, {1});
+    expect_follows(simulator().run(circuit, seeded(10000)),
+                   {{"00", 0.25}, {"01", 0.25}, {"10", 0.25}, {"11", 0.25}});
+  }
+}
+
+TEST_P(Conformance, TeleportationAlwaysArrives) {
+  for (Circuit circuit : {Circuit(3), inside_a_wide_state(3, 3)}) {
+    circuit.append("ry", {0}, {1.0}).append("h", {1}).append("cx", {1, 2});
+    circuit.append("cx", {0, 1}).append("h", {0}).measure({0, 1}, {0, 1});
+    circuit.begin_if(Expression::bits({1})).append("x", {2}).end_block();
+    circuit.begin_if(Expression::bits({0})).append("z", {2}).end_block();
+    circuit.append("ry", {2}, {-1.0}).measure({2}, {2});
+    expect_follows(simulator().run(circuit, seeded(10000)),
+                   {{"000", 0.25}, {"001", 0.25}, {"010", 0.25}, {"011", 0.25}});
+  }
+}
+
+TEST_P(Conformance, ShotsShareTheirPast) {
+  Circuit circuit = random_circuit(14, 300, 1);
+  const Circuit second_half = random_circuit(14, 300, 2);
+  Circuit plain = circuit;
+  append_gates(plain, second_half);
+  circuit.measure({5}, {0}).append("h", {5});
+  append_gates(circuit, second_half);
+  EXPECT_LE(simulator().run(circuit, seeded(1000)).passes, 2 * simulator().run(plain).passes + 4);
+}
+
+TEST_P(Conformance, AChannelThatMarginalsCannotWeighIsExact) {
+  // Damping towards the plus state.
+  const double g = std::sqrt(0.64);
+  Circuit circuit(2);
+  circuit.append("ry", {0}, {2.5}).append("cx", {0, 1}).append("rx", {0}, {0.7});
+  circuit.channel(
+      {.gate = "kraus",
+       .qubits = {0},
+       .matrices = {{(1 + g) / 2, (1 - g) / 2, (1 - g) / 2, (1 + g) / 2}, {0.3, -0.3, 0.3, -0.3}}});
+  circuit.append("h", {0});
+  expect_follows(simulator().run(circuit, seeded(100000)), reference_distribution(circuit));
+}
+
+// Every shot is a branch of its own, which is more than a batch holds, and its record has 3 words.
+TEST_P(Conformance, WideRecordsOfManyBranchesAreIndependentAndRepeatable) {
+  constexpr int kRounds = 75;
+  constexpr std::size_t kShots = 3000;
+  Circuit circuit(2);
+  for (int round = 0; round < kRounds; ++round) {
+    circuit.append("h", {0}).append("cx", {0, 1}).measure({0, 1}, {2 * round, 2 * round + 1});
+    circuit.reset({0, 1});
+  }
+  const Samples samples = simulator().run(circuit, seeded(kShots)).samples;
+  EXPECT_EQ(samples.counts().size(), kShots);
+  for (std::size_t clbit = 0; clbit < samples.width(); clbit += 2) {
+    double ones = 0;
+    double repeats = 0;
+    for (std::size_t shot = 0; shot < kShots; ++shot) {
+      ASSERT_EQ(samples.bit(shot, clbit), samples.bit(shot, clbit + 1));
+      ones += samples.bit(shot, clbit) ? 1 : 0;
+      repeats += samples.bit(shot, clbit) == samples.bit((shot + 1) % kShots, clbit) ? 1 : 0;
+    }
+    EXPECT_NEAR(ones, kShots / 2.0, 2.5 * std::sqrt(kShots));
+    EXPECT_NEAR(repeats, kShots / 2.0, 2.5 * std::sqrt(kShots));
+  }
+  Options one_thread = GetParam();
+  one_thread.threads = 1;
+  EXPECT_EQ(Simulator(one_thread).run(circuit, seeded(kShots)).samples.counts(), samples.counts());
+}
+
+TEST_P(Conformance, AnEndlessLoopIsStopped) {
+  Circuit circuit(1, 1);
+  circuit.begin_while(Value(1)).append("h", {0});
+  if (!on_gpu()) circuit.measure({0}, {0});  // A card takes seconds over so many splits.
+  circuit.end_block();
+  EXPECT_THAT(refusal([&] { simulator().run(circuit, seeded(16)); }),
+              AllOf(HasSubstr("ops["), HasSubstr("100000 iterations")));
+}
+
+TEST_P(Conformance, ALongLoopThatEndsKeepsEveryShot) {
+  Circuit circuit(1, 1);
+  const int i = circuit.add_variable({"i"});
+  const auto lookup = [&](std::string_view) { return circuit.read_variable(i); };
+  circuit.begin_while(parse_expression("i < 3000", lookup)).append("ry", {0}, {1 / 3000.0});
+  circuit.assign({.clbits = {}, .variable = i, .value = parse_expression("i + 1", lookup)});
+  circuit.end_block().measure({0}, {0});
+  const double one = std::pow(std::sin(0.5), 2);
+  expect_follows(simulator().run(circuit, seeded(10000)), {{"0", 1 - one}, {"1", one}});
+}
+
+TEST_P(Conformance, ACircuitThatBranchesHasNoOneState) {
+  Circuit circuit(1);
+  circuit.append("h", {0}).reset({0});
+  const auto reason = AllOf(HasSubstr("ops[1] is a reset"), HasSubstr("different states"));
+  EXPECT_THAT(refusal([&] { simulator().state(circuit); }), reason);
+  RunOptions run;
+  run.amplitudes = {0};
+  EXPECT_THAT(refusal([&] { simulator().run(circuit, run); }), reason);
+}
+
+TEST_P(Conformance, IdleQubitsTakeNoMemory) {
+  std::vector<int> all(127);
+  std::iota(all.begin(), all.end(), 0);
+  Circuit bell(127);
+  bell.append("h", {3}).append("cx", {3, 101});
+  EXPECT_LE(simulator().plan(bell).bytes_needed, 1 << 16);
+
+  const State state = simulator().state(bell);
+  EXPECT_THAT(
+      state.probabilities(std::vector{3, 101, 50}),
+      testing::Pointwise(testing::DoubleNear(1e-6), std::vector{.5, 0., 0., .5, 0., 0., 0., 0.}));
+  EXPECT_THAT(refusal<ResourceError>([&] { state.raw_bytes(); }), HasSubstr("every qubit"));
+
+  std::string both(127, '0');
+  both[126 - 3] = both[126 - 101] = '1';
+  const Distribution exact{{std::string(127, '0'), 0.5}, {both, 0.5}};
+  expect_follows(simulator().run(bell, seeded(1000)), exact);
+  Circuit on_a_chip(127);
+  append_gates(on_a_chip.reset(all), bell);
+  expect_follows(simulator().run(on_a_chip.measure(all, all), seeded(1000)), exact);
+}
+
+TEST_P(Conformance, AStateGrowsWithEachQubitThatIsTouched) {
+  constexpr int kQubits = kWide + 1;
+  State state(kQubits, GetParam());
+  Amplitudes expected = reference_state(Circuit(kQubits));
+  for (int step = 0; step < kQubits - 1; ++step) {
+    Circuit circuit(kQubits);
+    const int qubit = step * 5 % kQubits;
+    circuit.append("ry", {qubit}, {1.0 + step}).append("cx", {qubit, 0 == qubit ? 5 : 0});
+    state.apply(circuit);
+    apply_reference(circuit, expected);
+    ASSERT_LT(distance(read_all(state), expected), tolerance()) << step;
+  }
+  const void* raw = state.data();
+  EXPECT_LT(distance(on_gpu() ? read_all(state) : widen(raw, expected.size(), state.precision()),
+                     expected),
+            tolerance());
+}
+
+}  // namespace
+}  // namespace qstride::test
