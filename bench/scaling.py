@@ -98,13 +98,14 @@ def main() -> None:
     args.out.parent.mkdir(parents=True, exist_ok=True)
     rows = []
     with Path(f"{args.out}.jsonl").open("w") as lines:
-        for precision, qubits, family in itertools.product(
-            args.precision, args.qubits, args.family
+        # Sizes ascend: after a large state is freed, the driver's work delays small runs.
+        for qubits, precision, family in itertools.product(
+            sorted(args.qubits), args.precision, args.family
         ):
             rows.append(measure(Case(family, qubits, args.seed, precision), args, stored))
             print(json.dumps(rows[-1]), file=lines, flush=True)
             print(f"{precision} {qubits} {family}: {rows[-1]['ms']:.2f} ms", file=sys.stderr)
-    report(rows, args.out)
+    report(sorted(rows, key=lambda row: args.precision.index(row["precision"])), args.out)
 
     disagreements = [
         f"{row['family']} at {row['qubits']} qubits in {row['precision']} differs from {name}"

@@ -111,7 +111,8 @@ TEST_P(AtScale, TheTopQubitIsAddressedInFull) {
     const Indices indices{bit(n - 1), bit(n - 1) + 1, 0, 1, bit(n) - 1};
     EXPECT_LT(distance(state.amplitudes(indices), {kRoot, kRoot, 0, 0, 0}), tolerance());
     EXPECT_NEAR(state.probabilities(std::vector{n - 1})[1], 1, tolerance());
-    const std::string high = "1" + std::string(n - 2, '0');
+    std::string high(n - 1, '0');
+    high[0] = '1';
     EXPECT_THAT(state.sample(1000, 1).samples.counts(),
                 ElementsAre(Pair(high + "0", _), Pair(high + "1", _)));
     state.data();

@@ -1,0 +1,111 @@
+// What plans for an H100 cost. They depend on nothing but the circuit, so the figures are exact.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numbers>
+#include <ostream>
+
+#include "circuits/families.h"
+#include "kernels/cuda/encode.h"
+#include "simulator/circuit_gates.h"
+#include "simulator/schedule/restore.h"
+#include "simulator/schedule/scheduler.h"
+#include "tests/support/random_circuits.h"
+
+namespace qstride::test {
+namespace {
+
+struct Cost {
+  std::size_t passes = 0;
+  std::size_t steps = 0;
+
+  bool operator==(const Cost&) const = default;
+  friend std::ostream& operator<<(std::ostream& out, const Cost& cost) {
+    return out << '{' << cost.passes << ", " << cost.steps << '}';
+  }
+};
+
+kernels::PassLimits h100(Precision precision = Precision::kSingle) {
+  return kernels::cuda::limits({kernels::cuda::geometry_for(precision, true), true});
+}
+
+Cost cost_of(const Circuit& circuit, schedule::QubitMap& map,
+             Precision precision = Precision::kSingle) {
+  const Wires wires = Wires::all(circuit.num_qubits());
+  schedule::Scheduler scheduler(CircuitGates(circuit, wires), h100(precision), map);
+  Cost cost;
+  for (; scheduler.advance(); ++cost.passes) cost.steps += scheduler.pass().steps.size();
+  map = scheduler.map();
+  return cost;
+}
+
+Cost cost_of(const Circuit& circuit, Precision precision = Precision::kSingle) {
+  schedule::QubitMap map(circuit.num_qubits());
+  return cost_of(circuit, map, precision);
+}
+
+Circuit respelled(const Circuit& circuit, std::string_view name,
+                  const std::function<void(Circuit&, const GateSpec&)>& expand) {
+  Circuit other(circuit.num_qubits());
+  for (const Op& op : circuit.ops()) {
+    const GateSpec spec = std::get<GateOp>(op).spec();
+    spec.gate == name ? expand(other, spec) : void(other.append(spec));
+  }
+  return other;
+}
+
+TEST(Cost, OfTheFamiliesAtThirtyQubits) {
+  const std::map<std::string_view, std::pair<Cost, Cost>> expected{
+      {"qft", {{5, 17}, {6, 20}}},        {"qv", {{30, 166}, {33, 249}}},
+      {"rcs", {{15, 81}, {16, 128}}},     {"qaoa", {{14, 57}, {15, 79}}},
+      {"hea", {{11, 65}, {14, 94}}},      {"ising", {{17, 83}, {19, 108}}},
+      {"ucc", {{7, 25}, {7, 68}}},        {"adder", {{20, 73}, {20, 86}}},
+      {"cliffordt", {{19, 58}, {18, 74}}}};
+  for (const std::string_view family : family_names()) {
+    const Circuit circuit = make_family(family, 30);
+    EXPECT_EQ(cost_of(circuit), expected.at(family).first) << family;
+    EXPECT_EQ(cost_of(circuit, Precision::kDouble), expected.at(family).second) << family;
+  }
+}
+
+TEST(Cost, DoesNotDependOnSpelling) {
+  const Circuit qaoa = make_family("qaoa", 28, 5);
+  EXPECT_EQ(cost_of(qaoa), cost_of(respelled(qaoa, "rzz", [](Circuit& c, const GateSpec& g) {
+              c.append("cx", g.qubits).append("rz", {g.qubits[1]}, g.params).append("cx", g.qubits);
+            })));
+  const Circuit qft = make_family("qft", 28, 5);
+  EXPECT_EQ(cost_of(qft), cost_of(respelled(qft, "cp", [](Circuit& c, const GateSpec& g) {
+              const double half = g.params[0] / 2;
+              c.append("p", {g.qubits[0]}, {half}).append("cx", g.qubits);
+              c.append("p", {g.qubits[1]}, {-half}).append("cx", g.qubits);
+              c.append("p", {g.qubits[1]}, {half});
+            })));
+  const Circuit hea = make_family("hea", 28, 5);
+  EXPECT_EQ(cost_of(hea), cost_of(respelled(hea, "ry", [](Circuit& c, const GateSpec& g) {
+              c.append("sx", g.qubits).append("rz", g.qubits, {g.params[0] + std::numbers::pi});
+              c.append("sx", g.qubits).append("rz", g.qubits, {std::numbers::pi});
+            })));
+}
+
+TEST(Cost, OfXCxAndSwapIsNothing) {
+  schedule::QubitMap map(30);
+  map.live_bits = 30;
+  const Mix permutations{.gates = {"x", "cx", "swap", "dcx"}, .control_chance = 0};
+  EXPECT_EQ(cost_of(random_circuit(30, 2000, 1, permutations), map), Cost{});
+}
+
+TEST(Cost, OfNaturalOrderIsAtMostFourPasses) {
+  for (const auto& [precision, qubits] :
+       {std::pair{Precision::kSingle, 33}, {Precision::kDouble, 32}}) {
+    for (const std::string_view family : {"qv", "cliffordt", "adder"}) {
+      schedule::QubitMap map(qubits);
+      cost_of(make_family(family, qubits), map, precision);
+      EXPECT_LE(schedule::plan_restore(map, h100(precision)).size(), 4) << family;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace qstride::test
