@@ -1,6 +1,7 @@
 // The circuit's registers, variables and parameters, and the expressions over them.
 #include <algorithm>
 #include <cmath>
+#include <locale>
 #include <utility>
 
 #include "circuits/circuit.h"
@@ -12,11 +13,21 @@ namespace {
 
 using Node = Expression::Node;
 
+bool is_utf8(std::string_view text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  const auto& decoder =
+      std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  return decoder.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) ==
+         std::ssize(bytes);
+}
+
 // A backquote would end the name in an expression's text.
 void check_name(std::string_view name) {
   const auto is_barred = [](unsigned char c) { return c < ' ' || c == '`'; };
-  if (name.empty() || std::ranges::any_of(name, is_barred)) {
-    throw InputError(quote(name) + " is no name: it is empty, or holds ` or a control character");
+  if (name.empty() || std::ranges::any_of(name, is_barred) || !is_utf8(name)) {
+    throw InputError(quote(name) +
+                     " is no name: a name is UTF-8 text, without ` or a control character");
   }
 }
 

@@ -106,6 +106,13 @@ void check_sizes(int num_qubits, int num_clbits) {
 
 void check_indices(std::string_view noun, int count, std::span<const int> first,
                    std::span<const int> second) {
+  // Most ops have one or two.
+  const auto fits = [&](int index) { return index >= 0 && index < count; };
+  if (second.empty() && first.size() == 1 && fits(first[0])) return;
+  if (second.empty() && first.size() == 2 && fits(first[0]) && fits(first[1]) &&
+      first[0] != first[1]) {
+    return;
+  }
   thread_local std::vector<int> sorted;
   sorted.assign(first.begin(), first.end());
   sorted.insert(sorted.end(), second.begin(), second.end());

@@ -95,7 +95,7 @@ std::string random_block(Rng& rng, int depth, bool in_loop) {
   const auto name = [&] { return std::string(1, "abn"[below(3, rng)]); };
   const auto test = [&] { return "(" + name() + " % 3 == " + std::to_string(below(3, rng)) + ")"; };
   const auto inner = [&](bool loops) { return random_block(rng, depth + 1, loops); };
-  const std::string i = "i" + std::to_string(depth);
+  const std::string i = 'i' + std::to_string(depth);
   std::string text = "{";
   for (int count = 1 + below(3, rng); count > 0; --count) {
     switch (below(depth < 3 ? 9 : 4, rng)) {

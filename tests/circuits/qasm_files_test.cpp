@@ -55,6 +55,7 @@ TEST(QasmFiles, AnErrorGivesItsPlaceAndCause) {
       {"rx(10ns) q;", "a duration has no value"},
       {"measure q -> c[0];", "cannot measure 2 qubits into 1 bit"},
       {"c = \"101\";", "expected 2 bits, but got 3"},
+      {"bit caf\xE9;", "is no name"},
       {"bit q;", R"(f:2:5: "q" is already declared)"},
       {"const int n = 1; n = 2;", "cannot be changed"},
       {"x q[c[0]];", "f:2:5: this must be known before the circuit runs"},
@@ -85,6 +86,7 @@ TEST(QasmFiles, AnErrorGivesItsPlaceAndCause) {
       {"#pragma braket noise bit_flip(0.1) q[0]", "cannot be left out"},
   };
   for (const auto& [text, expected] : cases) EXPECT_THAT(fault(text), HasSubstr(expected));
+  EXPECT_THAT(refusal([] { parse("# Bell\nOPENQASM 2.0;", "f"); }), HasSubstr("starts with //"));
   EXPECT_THAT(refusal([] { parse("OPENQASM 2.0;", "f"); }), HasSubstr("has no qubits"));
 }
 
@@ -93,7 +95,7 @@ TEST(QasmFiles, GrowthBeyondTheLimitsIsRefused) {
   std::string squaring = "input float t; gate g0(x) a { rx(x) a; }";
   for (int i = 1; i <= 60; ++i) {
     const std::string head = "gate g" + std::to_string(i);
-    const std::string inner = "g" + std::to_string(i - 1);
+    const std::string inner = 'g' + std::to_string(i - 1);
     doubling.append(head).append(" a {").append(repeat(inner + " a;", 2)).append("}");
     squaring.append(head).append("(x) a {").append(inner).append("(x * x) a; }");
   }

@@ -91,7 +91,7 @@ Operand combine(Operator op, const Operand& a, const Operand& b, bool real_divis
   }
 
   const bool integers = a.type.is_integer() && b.type.is_integer();
-  if (integers && !real_division && op == kPower) return integer_power(a.low, b.low);
+  if (integers && op == kPower) return integer_power(a.low, b.low);
   if (integers && !real_division && op == kDivide) op = kQuotient;
   if (op == kXor && !integers) throw InputError("^ takes integers; a power is written **");
   const Expression value = Expression::apply(op, a.number(), b.number());

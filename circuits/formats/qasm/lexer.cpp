@@ -143,7 +143,9 @@ void Lexer::read_number(Token& token) {
 }
 
 void Lexer::read_integer(Token& token, int base) {
-  const std::string digits = without_underscores(token.text);
+  std::string_view digits = token.text;
+  std::string plain;
+  if (std::ranges::count(digits, '_') > 0) digits = plain = without_underscores(digits);
   const char* end = digits.data() + digits.size();
   std::uint64_t word = 0;
   const auto result = std::from_chars(digits.data(), end, word, base);

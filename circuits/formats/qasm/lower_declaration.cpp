@@ -66,6 +66,11 @@ void Lowering::declare(const Node& declaration) {
   if (declaration.word == Word::kInput) return scopes_.bind(name, new_input(declaration));
   if (written.word == Word::kArray) {
     if (written.first == written.last) written.fail("an array needs a size");
+    double elements = 1;
+    for (const Node* size = &written.second(); size != nullptr; size = size->next) {
+      elements *= size_of(*size, 1, kMaxArraySize);
+    }
+    foresee(elements * kStepsOfAnElement);
     return scopes_.bind(name, new_array(type_of(*written.first), written.second(), value));
   }
   const Type type = type_of(written);

@@ -52,18 +52,18 @@ Operand bit_string(const Node& node) {
 
 }  // namespace
 
-Operand Lowering::evaluate(const Node& expression, bool is_angle) {
+Operand Lowering::evaluate(const Node& expression) {
   if (expression.kind == kNumber) return spend(1), Operand::of(expression.value);
   const Level level(depth_, expression.text.data());
   return located(expression, [&] {
-    Operand value = evaluate_node(expression, is_angle);
+    Operand value = evaluate_node(expression);
     spend(value.low.size());
     for (const Expression& word : value.high) spend(word.size());
     return value;
   });
 }
 
-Operand Lowering::evaluate_node(const Node& expression, bool is_angle) {
+Operand Lowering::evaluate_node(const Node& expression) {
   switch (expression.kind) {
     case kName:
       if (const Entity& named = look_up(expression); named.place.cell != nullptr) {
@@ -76,17 +76,16 @@ Operand Lowering::evaluate_node(const Node& expression, bool is_angle) {
     case kIndex:
       return element(expression);
     case kUnary:
-      return transform(expression.op, evaluate(*expression.first, is_angle));
+      return transform(expression.op, evaluate(*expression.first));
     case kBinary: {
       if (expression.op <= Operator::kAnd) return logical(expression);
-      const Operand left = evaluate(*expression.first, is_angle);
-      return combine(expression.op, left, evaluate(*expression.last, is_angle), is_angle);
+      const Operand left = evaluate(*expression.first);
+      return combine(expression.op, left, evaluate(*expression.last), expression.count == 1);
     }
     case kCast:
       return evaluate(*expression.last).to(type_of(*expression.first));
     case kCall:
-      return expression.name->subroutine != nullptr ? call(expression)
-                                                    : function(expression, is_angle);
+      return expression.name->subroutine != nullptr ? call(expression) : function(expression);
     case kMeasure:
       return measure(expression);
     case kDuration:
@@ -141,7 +140,7 @@ Operand Lowering::element(const Node& reference) {
       Operand{{}, Expression::apply(Operator::kShiftRight, bits.low, chosen.number())}.field(0, 1)};
 }
 
-Operand Lowering::function(const Node& call, bool is_angle) {
+Operand Lowering::function(const Node& call) {
   const std::string_view name = call.name->text;
   if (name == "rotl" || name == "rotr") {
     check_arguments(call, 2);
@@ -160,9 +159,9 @@ Operand Lowering::function(const Node& call, bool is_angle) {
   }
   const Operator op = function_named(call);
   check_arguments(call, info_of(op).operands);
-  const Operand first = evaluate(*call.first, is_angle);
+  const Operand first = evaluate(*call.first);
   if (info_of(op).operands == 1) return transform(op, first);
-  return combine(op, first, evaluate(*call.last, is_angle), is_angle);
+  return combine(op, first, evaluate(*call.last));
 }
 
 Operand Lowering::measure(const Node& measurement) {
@@ -174,7 +173,7 @@ Operand Lowering::measure(const Node& measurement) {
 }
 
 double Lowering::exponent(const Node& expression) {
-  const Expression value = evaluate(expression, true).number();
+  const Expression value = evaluate(expression).number();
   if (value.constant() == nullptr || !std::isfinite(value.constant()->real())) {
     expression.fail("the exponent of a gate must be a finite constant");
   }

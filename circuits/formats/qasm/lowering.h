@@ -112,11 +112,11 @@ class Lowering {
   Place place_of(const Node& reference);
 
   // lower_expression.cpp
-  Operand evaluate(const Node& expression, bool is_angle = false);
-  Operand evaluate_node(const Node& expression, bool is_angle);
+  Operand evaluate(const Node& expression);
+  Operand evaluate_node(const Node& expression);
   Operand logical(const Node& expression);
   Operand element(const Node& reference);
-  Operand function(const Node& call, bool is_angle);
+  Operand function(const Node& call);
   Operand measure(const Node& measurement);
   double exponent(const Node& expression);
   std::int64_t integer(const Node& expression);

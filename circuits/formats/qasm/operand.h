@@ -55,7 +55,7 @@ struct Operand {
   Operand to(Type target) const;
 };
 
-// With `real_division`, dividing integers gives a real, as in an angle.
+// With `real_division`, dividing integers gives a real.
 Operand combine(Operator op, const Operand& a, const Operand& b, bool real_division = false);
 
 // For an operator or a function of one operand.

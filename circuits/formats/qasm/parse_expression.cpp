@@ -1,4 +1,6 @@
 // The grammar of expressions and of references to qubits and bits.
+#include <utility>
+
 #include "circuits/formats/qasm/parser.h"
 
 namespace qstride::qasm {
@@ -10,12 +12,18 @@ using Kind = Token::Kind;
 // Between | and &. The other operators bind as in the table.
 constexpr int kXorPrecedence = 4;
 
+bool has_only_numbers(const Node& node) {
+  bool result = node.kind == kNumber || node.kind == kUnary || node.kind == kBinary;
+  for (const Node& child : node) result = result && has_only_numbers(child);
+  return result;
+}
+
 }  // namespace
 
 std::optional<Operator> binary_operator(std::string_view symbol) {
   if (symbol == "^") return Operator::kXor;
   const auto table = operator_table();
-  for (int row = 0; row <= static_cast<int>(Operator::kPower); ++row) {
+  for (int row = static_cast<int>(Operator::kPower); row >= 0; --row) {  // The common ones first.
     const std::string_view text = table[row].text;
     if (text[0] == symbol[0] && text == symbol) return static_cast<Operator>(row);
   }
@@ -34,8 +42,19 @@ Node& Parser::expression(int least_precedence) {
     Node& node = adopt(take(kBinary), *left);
     node.op = *op;
     left = &adopt(node, expression(precedence + (op == Operator::kPower ? 0 : 1)));
+    // Nobody means 0 by rx(1/2) or pow(1/2).
+    if (op == Operator::kDivide && in_angles_ && (tree_.version != 3 || has_only_numbers(node))) {
+      node.count = 1;
+    }
   }
   return *left;
+}
+
+Node& Parser::expression_as(bool is_angle) {
+  const bool outer = std::exchange(in_angles_, is_angle);
+  Node& node = expression();
+  in_angles_ = outer;
+  return node;
 }
 
 Node& Parser::operand() {
@@ -56,7 +75,7 @@ Node& Parser::operand() {
       break;
   }
   const int unary = info_of(Operator::kNegate).precedence;
-  if (token_.symbol == '(') return indices(parenthesized());
+  if (token_.symbol == '(') return indices(parenthesized(in_angles_));
   if (accept('+')) return expression(unary);
   const char symbol = token_.symbol;
   if (symbol != '-' && symbol != '!' && symbol != '~') unexpected("a number, a name or \"(\"");
@@ -117,9 +136,9 @@ Node& Parser::indices(Node& base) {
 Node& Parser::index() {
   if (token_.symbol == '{') return initializer();
   const auto part = [&]() -> Node& {
-    return token_.symbol == ':' || token_.symbol == ']' ? make(kEmpty) : expression();
+    return token_.symbol == ':' || token_.symbol == ']' ? make(kEmpty) : expression_as(false);
   };
-  Node& start = token_.symbol == ':' ? make(kEmpty) : expression();
+  Node& start = token_.symbol == ':' ? make(kEmpty) : expression_as(false);
   if (!accept(':')) return start;
   Node& range = wrap(kRange, start);
   Node& second = part();
@@ -136,14 +155,14 @@ Node& Parser::initializer() {
 
 Node& Parser::bracketed() {
   if (!accept('[')) return make(kEmpty);
-  Node& inner = expression();
+  Node& inner = expression_as(false);
   expect(']');
   return inner;
 }
 
-Node& Parser::parenthesized() {
+Node& Parser::parenthesized(bool is_angle) {
   expect('(');
-  Node& inner = expression();
+  Node& inner = expression_as(is_angle);
   expect(')');
   return inner;
 }

@@ -1,6 +1,4 @@
 // The grammar of statements other than declarations.
-#include <utility>
-
 #include "circuits/formats/qasm/parser.h"
 
 namespace qstride::qasm {
@@ -99,9 +97,8 @@ Node& Parser::assignment(Node& target) {
 Node& Parser::gate_call(Node& call) {
   call.kind = kGateCall;
   if (accept('(')) {
-    const bool outer = std::exchange(in_angles_, true);
-    list(call, ')', [&]() -> Node& { return ++call.count, expression(); });
-    in_angles_ = outer;
+    const bool are_angles = call.name->subroutine == nullptr;
+    list(call, ')', [&]() -> Node& { return ++call.count, expression_as(are_angles); });
   }
   return operands(call);
 }
@@ -112,7 +109,8 @@ Node& Parser::modified_call() {
     Node& modifier = take(kModifier);
     const bool has_argument =
         modifier.word == Word::kPow || (modifier.word != Word::kInv && token_.symbol == '(');
-    adopt(call, adopt(modifier, has_argument ? parenthesized() : make(kEmpty)));
+    adopt(call, adopt(modifier,
+                      has_argument ? parenthesized(modifier.word == Word::kPow) : make(kEmpty)));
     expect('@');
   }
   call.name = &name();

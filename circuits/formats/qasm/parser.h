@@ -56,6 +56,7 @@ class Parser {
 
   // parse_expression.cpp
   Node& expression(int least_precedence = 1);
+  Node& expression_as(bool is_angle);
   Node& operand();
   Node& named_operand();
   Node& reference();
@@ -63,7 +64,7 @@ class Parser {
   Node& index();
   Node& initializer();
   Node& bracketed();  // [expression], or kEmpty.
-  Node& parenthesized();
+  Node& parenthesized(bool is_angle = false);
 
   // parse_statement.cpp
   Node& statement();

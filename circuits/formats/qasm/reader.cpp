@@ -66,8 +66,10 @@ bool looks_like_qasm(std::string_view text) {
   text = formats::without_byte_order_mark(text);
   const char* end = text.data() + text.size();
   const std::string_view rest(qasm::skip_blanks(text.data(), end), end);
-  if (rest.starts_with("#pragma") || rest.starts_with('@') || rest.starts_with("/*")) return true;
-  return !rest.empty() && qasm::starts_name(rest[0]);
+  if (rest.empty() || rest[0] == '{' || rest[0] == '[') return false;
+  constexpr std::size_t kHeaderBytes = 4096;
+  return qasm::starts_name(rest[0]) || rest[0] == '@' || rest.starts_with("#pragma") ||
+         rest.starts_with("/*") || rest.substr(0, kHeaderBytes).find("OPENQASM") != rest.npos;
 }
 
 Circuit from_qasm(std::string_view text, std::string_view name, const QasmOptions& options) {

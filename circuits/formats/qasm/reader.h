@@ -24,7 +24,7 @@ struct QasmOptions {
   std::uint64_t max_steps = kMaxQasmSteps;
 };
 
-// Whether the text starts as a program does: after any comments, with a word.
+// Whether the text starts, after any comments, with a word, or has a version line near its start.
 bool looks_like_qasm(std::string_view text);
 
 // `name` stands for the text in error messages.

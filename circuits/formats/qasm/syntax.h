@@ -66,7 +66,7 @@ enum class Syntax : std::uint8_t {
   kList,      // Any number.
   kConcat,    // The references.
   kUnary,     // `op`; the operand.
-  kBinary,    // `op`; both operands.
+  kBinary,    // `op`; both operands. `count` is 1 where integers divide into a real.
   kCast,      // kType, the operand.
   kCall,      // `name`; the arguments.
   kMeasure,   // The qubits.
