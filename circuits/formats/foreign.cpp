@@ -44,7 +44,8 @@ Reader reader_of(std::string_view text) {
   skip(text);
   if (text.starts_with('{') || text.starts_with('[')) return json_reader(text);
   while (skip(text, "#")) text.remove_prefix(std::min(text.find('\n'), text.size()));
-  return !text.empty() && text[0] >= '0' && text[0] <= '9' ? from_qsim : nullptr;
+  const bool has_gates = text.find_first_not_of("0123456789 \t\r\n") != std::string_view::npos;
+  return has_gates && text[0] >= '0' && text[0] <= '9' ? from_qsim : nullptr;
 }
 
 }  // namespace

@@ -40,7 +40,8 @@ std::string plain_test(const Node& node, const QasmNames& names) {
       static_cast<std::size_t>(std::bit_width(value->word())) > bits->clbits.size()) {
     return "";
   }
-  if (bits->clbits.size() == 1) return (value->is_true() ? "" : "!") + names.bit(bits->clbits[0]);
+  if (bits->clbits.size() == 1)
+    return std::string(value->is_true() ? "" : "!").append(names.bit(bits->clbits[0]));
   const std::string array = names.bits(bits->clbits);
   return array.empty() ? "" : array + " == " + to_string(*value);
 }
@@ -63,7 +64,9 @@ std::string operation(const Expression& expression, const QasmNames& names) {
       return '(' + a + " ^ " + b + ')';
     case kQuotient:
       return '(' + a + " / " + b + ')';
-    case kInvert:  // OpenQASM's ~ stops at the operand's width.
+    case kShiftLeft:  // OpenQASM's << and ~ stop at the operand's width.
+      return '(' + a + " * (uint[64](1) << " + b + "))";
+    case kInvert:
       return "(-1 - " + a + ')';
     case kRemainder:
       return node.is_real ? "mod(" + a + ", " + b + ')' : '(' + a + " % " + b + ')';
