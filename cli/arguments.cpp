@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "circuits/classical/expression_text.h"
 #include "circuits/load.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "gates/errors.h"
+#include "gates/spelling.h"
 #include "simulator/system.h"
 
 namespace qstride::cli {
@@ -24,10 +26,13 @@ constexpr std::uint64_t kAny = std::numeric_limits<std::uint64_t>::max();
 
 struct Arguments {
   std::string file;
+  std::string output;
+  std::vector<std::string> settings;
   Options options;
   RunOptions run;
   BenchOptions bench;
   bool json = false;
+  bool records = false;
 };
 
 // CLI11's own conversion reads 010 as octal, and lets -1 wrap around.
@@ -70,7 +75,31 @@ std::vector<int> widths(const std::vector<std::string>& ranges) {
   return all;
 }
 
-Circuit read_circuit(Text file) { return file == "-" ? load(std::cin, "<stdin>") : load(file); }
+Parameters parameters(const std::vector<std::string>& settings) {
+  Parameters values;
+  for (Text setting : settings) {
+    const std::size_t sign = setting.rfind('=');
+    const Expression value =
+        sign == std::string::npos ? Expression() : parse_expression(setting.substr(sign + 1));
+    if (sign == std::string::npos || value.constant() == nullptr) {
+      throw InputError("--set takes NAME=NUMBER, such as theta=0.3 or theta=pi/4, not " +
+                       quote(setting));
+    }
+    const std::string name = setting.substr(0, sign);
+    if (!values.emplace(name, value.constant()->real()).second) {
+      throw InputError("--set gives " + quote(name) + " twice");
+    }
+  }
+  return values;
+}
+
+// Without --set, the parameters stay as they are.
+Circuit read_circuit(const Arguments& args) {
+  const Parameters values = parameters(args.settings);
+  Circuit circuit = args.file == "-" ? load(std::cin, "<stdin>") : load(args.file);
+  if (!values.empty()) circuit = circuit.bound(values);
+  return circuit;
+}
 
 CLI::App& add_command(CLI::App& app, Text name, Text help, Arguments& args) {
   CLI::App& command = *app.add_subcommand(name, help);
@@ -93,11 +122,18 @@ void add_job_options(CLI::App& command, Options& options) {
              "CPU threads; 0, the default, takes all");
 }
 
-CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args) {
-  CLI::App& command = add_command(app, name, help, args);
+void add_circuit_options(CLI::App& command, Arguments& args) {
   command.add_option("FILE", args.file, "A circuit, or - for standard input")
       ->required()
       ->type_name("");
+  command.add_option("--set", args.settings, "The value of a parameter; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+}
+
+CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args) {
+  CLI::App& command = add_command(app, name, help, args);
+  add_circuit_options(command, args);
   add_job_options(command, args.options);
   return command;
 }
@@ -116,15 +152,25 @@ void add_run(CLI::App& app, Arguments& args) {
          },
          "Write the state vector, for numpy.load")
       ->type_name("FILE.npy");
+  run.add_flag("--records", args.records, "Print the bits of every shot, by register");
   run.callback([&args, indices] {
     for (Text index : indices->results()) {
       args.run.amplitudes.push_back(whole_number("--amplitudes", index, 0, kAny));
     }
     const auto start = std::chrono::steady_clock::now();
-    const Circuit circuit = read_circuit(args.file);
+    const Circuit circuit = read_circuit(args);
     const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
-    run_command(circuit, load.count(), args.options, args.run, args.json);
+    run_command(circuit, args.options, args.run, {args.json, args.records, load.count()});
   });
+}
+
+void add_convert(CLI::App& app, Arguments& args) {
+  CLI::App& convert = *app.add_subcommand("convert", "Write a circuit as JSON or OpenQASM 3");
+  add_circuit_options(convert, args);
+  convert.add_option("-o,--output", args.output, "The file to write; its ending gives the format")
+      ->required()
+      ->type_name("OUT.json|OUT.qasm");
+  convert.callback([&args] { convert_command(read_circuit(args), args.output); });
 }
 
 void add_bench(CLI::App& app, Arguments& args) {
@@ -152,7 +198,8 @@ void dispatch(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_run(app, args);
   add_file_command(app, "plan", "Show the passes and memory that a run would take", args)
-      .callback([&args] { plan_command(read_circuit(args.file), args.options, args.json); });
+      .callback([&args] { plan_command(read_circuit(args), args.options, args.json); });
+  add_convert(app, args);
   add_bench(app, args);
   add_command(app, "info", "Show the version, the devices and the largest state that fits", args)
       .callback([&args] { info_command(args.json); });
@@ -167,7 +214,7 @@ void dispatch(int argc, const char* const* argv) {
     throw InputError(std::string(error.what()) + "; see qstride --help");
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("name a command: run, plan, bench or info; see qstride --help");
+    throw InputError("name a command: run, plan, convert, bench or info; see qstride --help");
   }
 }
 

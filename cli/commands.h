@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,16 @@ struct BenchOptions {
   int repeats = 3;
 };
 
-void run_command(const Circuit& circuit, double load_ms, const Options& options, RunOptions run,
-                 bool json);
+// How `run` prints.
+struct Report {
+  bool json = false;
+  bool records = false;
+  double load_ms = 0;
+};
+
+void run_command(const Circuit& circuit, const Options& options, RunOptions run,
+                 const Report& report);
+void convert_command(const Circuit& circuit, const std::filesystem::path& output);
 void plan_command(const Circuit& circuit, const Options& options, bool json);
 void bench_command(const BenchOptions& bench, const Options& options, bool json);
 void info_command(bool json);

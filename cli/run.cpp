@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "circuits/outline.h"
 #include "cli/commands.h"
 #include "cli/histogram.h"
 #include "cli/output.h"
@@ -13,7 +14,38 @@
 namespace qstride::cli {
 namespace {
 
-std::string as_json(const Result& result, const RunOptions& run, double load_ms) {
+// Bit 0 is on the right.
+std::string record(const Samples& samples, std::size_t shot, const Register& bits) {
+  std::string text;
+  for (int i = bits.width - 1; i >= 0; --i) text += samples.bit(shot, bits.first + i) ? '1' : '0';
+  return text;
+}
+
+std::string records_as_json(const Result& result) {
+  std::string text = "{";
+  for (const Register& bits : result.registers) {
+    text.append(text.size() > 1 ? "," : "").append(nlohmann::json(bits.name).dump()).append(":[");
+    for (std::size_t shot = 0; shot < result.samples.shots(); ++shot) {
+      text.append(shot > 0 ? ",\"" : "\"").append(record(result.samples, shot, bits)).append("\"");
+    }
+    text += ']';
+  }
+  return text + '}';
+}
+
+std::string records_as_text(const Result& result) {
+  std::string text;
+  for (std::size_t shot = 0; shot < result.samples.shots(); ++shot) {
+    text += "shot " + std::to_string(shot) + ':';
+    for (const Register& bits : result.registers) {
+      text.append(" ").append(bits.name).append("=").append(record(result.samples, shot, bits));
+    }
+    text += '\n';
+  }
+  return text + '\n';
+}
+
+std::string as_json(const Result& result, const RunOptions& run, const Report& report) {
   nlohmann::ordered_json object = {
       {"num_qubits", result.num_qubits},
       {"device", to_string(result.device)},
@@ -23,7 +55,7 @@ std::string as_json(const Result& result, const RunOptions& run, double load_ms)
       {"shots", result.samples.shots()},
       {"passes", result.passes},
       {"timing_ms",
-       {{"load", load_ms},
+       {{"load", report.load_ms},
         {"allocate", result.timing_ms.allocate},
         {"simulate", result.timing_ms.simulate},
         {"readout", result.timing_ms.readout}}},
@@ -41,7 +73,9 @@ std::string as_json(const Result& result, const RunOptions& run, double load_ms)
     text.append("\"").append(bits).append("\":").append(std::to_string(count)).append(",");
   }
   if (text.back() == ',') text.pop_back();
-  text += "}}\n";
+  text += '}';
+  if (report.records) text.append(R"(,"records":)").append(records_as_json(result));
+  text += "}\n";
   return text;
 }
 
@@ -53,19 +87,20 @@ std::string as_text(std::complex<double> value) {
          fixed(std::abs(value.imag()), decimals) + 'i';
 }
 
-std::string as_text(const Result& result, const RunOptions& run, double load_ms) {
+std::string as_text(const Result& result, const RunOptions& run, const Report& report) {
   std::string text = describe_job(result.num_qubits, result.device, result.precision) + ": " +
                      counted(result.passes, "pass", "passes") + ", " +
                      counted(result.samples.shots(), "shot", "shots") + ", seed " +
                      std::to_string(result.seed) + "\n\n";
   if (result.samples.shots() > 0) text += histogram(result.samples) + '\n';
+  if (report.records) text += records_as_text(result);
   for (std::size_t i = 0; i < run.amplitudes.size(); ++i) {
     text += "amplitude " + std::to_string(run.amplitudes[i]) + ": ";
     text += as_text(result.amplitudes[i]) + '\n';
   }
   if (!run.amplitudes.empty()) text += '\n';
   if (!run.save_state.empty()) text += "state saved to " + run.save_state.string() + '\n';
-  return text + "load " + milliseconds(load_ms) + ", allocate " +
+  return text + "load " + milliseconds(report.load_ms) + ", allocate " +
          milliseconds(result.timing_ms.allocate) + ", simulate " +
          milliseconds(result.timing_ms.simulate) + ", readout " +
          milliseconds(result.timing_ms.readout) + '\n';
@@ -73,8 +108,8 @@ std::string as_text(const Result& result, const RunOptions& run, double load_ms)
 
 }  // namespace
 
-void run_command(const Circuit& circuit, double load_ms, const Options& options, RunOptions run,
-                 bool json) {
+void run_command(const Circuit& circuit, const Options& options, RunOptions run,
+                 const Report& report) {
   Result result;
   {
     Watch watch;
@@ -82,7 +117,10 @@ void run_command(const Circuit& circuit, double load_ms, const Options& options,
     result = Simulator(options).run(circuit, run);
   }
   Watch::check();
-  emit(json ? as_json(result, run, load_ms) : as_text(result, run, load_ms));
+  if (report.records && (result.registers.empty() || !Outline(circuit).writes_clbits())) {
+    result.registers = {{"c", 0, static_cast<int>(result.samples.width())}};
+  }
+  emit(report.json ? as_json(result, run, report) : as_text(result, run, report));
 }
 
 }  // namespace qstride::cli
