@@ -3,6 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include "bindings/shared_circuit.h"
 #include "circuits/circuit.h"
 #include "simulator/result.h"
 
@@ -11,12 +12,20 @@ namespace qstride::python {
 namespace py = pybind11;
 
 void bind_action(py::module_& module);
+void bind_expression(py::module_& module);
 void bind_circuit(py::module_& module);
+void bind_dynamic(py::module_& module);
 void bind_gates(py::module_& module);
 void bind_result(py::module_& module);
 void bind_state(py::module_& module);
 void bind_simulator(py::module_& module);
 void bind_system(py::module_& module);
+
+// From a number or an Expression.
+Expression angle_of(const py::object& value);
+
+// With `params`, which is None or a mapping, over the default values.
+SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params);
 
 py::list actions(const Circuit& circuit);
 py::dict to_python(const Timing& timing);

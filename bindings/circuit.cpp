@@ -16,6 +16,7 @@
 #include "bindings/shared_circuit.h"
 #include "circuits/families.h"
 #include "circuits/formats/json.h"
+#include "circuits/formats/qasm_writer.h"
 #include "circuits/load.h"
 
 namespace qstride::python {
@@ -48,9 +49,19 @@ SharedCircuit& barrier(SharedCircuit& circuit, const py::args& qubits) {
   return circuit;
 }
 
-std::string json_of(const SharedCircuit& circuit) {
+template <std::string (*kWrite)(const Circuit&)>
+std::string text_of(const SharedCircuit& circuit) {
   const auto snapshot = circuit.snapshot();
-  return without_gil([&] { return to_json(*snapshot); });
+  return without_gil([&] { return kWrite(*snapshot); });
+}
+
+py::dict registers(const SharedCircuit& circuit) {
+  const auto snapshot = circuit.snapshot();
+  py::dict all;
+  for (const Register& each : snapshot->registers()) {
+    all[py::str(each.name)] = py::make_tuple(each.first, each.width);
+  }
+  return all;
 }
 
 SharedCircuit parse_text(const std::string& text, const char* name) {
@@ -72,7 +83,7 @@ SharedCircuit from_dict(const py::dict& data) {
 }
 
 py::object to_dict(const SharedCircuit& circuit) {
-  return py::module_::import("json").attr("loads")(json_of(circuit));
+  return py::module_::import("json").attr("loads")(text_of<to_json>(circuit));
 }
 
 SharedCircuit load_file(const std::filesystem::path& path) {
@@ -96,16 +107,24 @@ void bind_circuit(py::module_& module) {
       .def(py::init(&make_circuit), "num_qubits"_a, "num_clbits"_a = py::none())
       .def_property_readonly("num_qubits", [](Self self) { return self.snapshot()->num_qubits(); })
       .def_property_readonly("num_clbits", [](Self self) { return self.snapshot()->num_clbits(); })
+      .def_property_readonly("registers", &registers, "The first bit and the width of each.")
+      .def_property_readonly(
+          "parameters", [](Self self) { return self.snapshot()->parameters(); },
+          "The default value of each, or None.")
+      .def(
+          "bind", [](Self self, py::handle params) { return SharedCircuit(*bound(self, params)); },
+          "params"_a, "A copy with these values in place of its parameters.")
       .def("measure", &measure, "qubits"_a, "clbits"_a, kChain, "Reads qubits[i] into clbits[i].")
       .def("measure_all", &measure_all, kChain, "Reads qubit i into classical bit i.")
       .def("barrier", &barrier, kChain, "Marks a place in the circuit; it changes no state.")
       .def(
-          "actions", [](Self self) { return actions(*self.snapshot()); },
+          "actions", [](Self self) { return actions(*bound(self, py::none())); },
           "Each gate as a matrix, its targets and its controls.")
       .def_static("from_dict", &from_dict, "data"_a, "From the JSON format, as Python objects.")
       .def_static("from_json", from_text, "text"_a)
       .def("to_dict", &to_dict)
-      .def("to_json", &json_of)
+      .def("to_json", &text_of<to_json>)
+      .def("to_qasm", &text_of<to_qasm>, "As OpenQASM 3.")
       .def("__len__", [](Self self) { return self.snapshot()->ops().size(); })
       .def("__repr__",
            [](Self self) {
@@ -113,9 +132,10 @@ void bind_circuit(py::module_& module) {
              return py::str("<Circuit: {} ops on {} qubits>")
                  .format(circuit->ops().size(), circuit->num_qubits());
            })
-      .def(py::pickle(&json_of, from_text));
+      .def(py::pickle(&text_of<to_json>, from_text));
 
-  module.def("load", &load_file, "path"_a, "Reads a circuit from a file.");
+  module.def("load", &load_file, "path"_a, "Reads a file in any of the formats.");
+  module.def("loads", from_text, "text"_a, "Reads text in any of the formats.");
   module.def("family", &family, "name"_a, "qubits"_a, "seed"_a = 1, "A benchmark circuit.");
   module.def("family_names", &family_names);
 }

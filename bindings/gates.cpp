@@ -1,15 +1,18 @@
-// A method of qstride.Circuit for each row of the gate table, and the table itself.
+// A method of qstride.Circuit for each row of the gate and channel tables, and the gate table.
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bindings/bindings.h"
 #include "bindings/integers.h"
 #include "bindings/shared_circuit.h"
+#include "gates/spelling.h"
 #include "gates/table.h"
 
 namespace qstride::python {
@@ -34,21 +37,24 @@ std::vector<std::string> argument_names(const Gate& gate) {
   return names;
 }
 
-std::vector<Complex> complex_numbers(const Gate& gate, const py::object& value) {
+std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const py::object& value) {
   const py::array_t<Complex, py::array::c_style | py::array::forcecast> array(value);
-  const bool matrix = gate.payload == Payload::kMatrix;
   if (matrix ? array.ndim() != 2 || array.shape(0) != array.shape(1) : array.ndim() != 1) {
-    throw InputError(std::string(gate.name) + " takes " +
-                     (matrix ? "a square matrix" : "a vector") + ", but got the shape " +
-                     std::string(py::str(array.attr("shape"))));
+    throw InputError(std::string(name) + " takes " + (matrix ? "a square matrix" : "a vector") +
+                     ", but got the shape " + std::string(py::str(array.attr("shape"))));
   }
   return {array.data(), array.data() + array.size()};
 }
 
+void check_call(const std::string& usage, std::size_t count, const py::args& args) {
+  if (args.size() == count) return;
+  throw py::type_error("expected " + usage + ", but got " + count_of(args.size(), "argument"));
+}
+
+// All but the angles.
 GateSpec read_arguments(const Gate& gate, const py::args& args) {
   GateSpec spec{.gate = std::string(gate.name)};
-  std::size_t next = 0;
-  for (; next < gate.params.size(); ++next) spec.params.push_back(py::float_(args[next]));
+  std::size_t next = gate.params.size();
   if (gate.payload == Payload::kNone) {
     for (; next < args.size(); ++next)
       spec.qubits.push_back(whole_number<int>("a qubit", args[next]));
@@ -56,8 +62,8 @@ GateSpec read_arguments(const Gate& gate, const py::args& args) {
   }
   const py::object payload = args[next];
   if (gate.payload == Payload::kPauli) spec.pauli = py::str(payload);
-  if (gate.payload == Payload::kMatrix) spec.matrix = complex_numbers(gate, payload);
-  if (gate.payload == Payload::kEntries) spec.entries = complex_numbers(gate, payload);
+  if (gate.payload == Payload::kMatrix) spec.matrix = complex_numbers(gate.name, true, payload);
+  if (gate.payload == Payload::kEntries) spec.entries = complex_numbers(gate.name, false, payload);
   spec.qubits = whole_numbers<int>("a qubit", args[next + 1]);
   return spec;
 }
@@ -69,16 +75,15 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
   const auto method = [&gate, count = names.size(), usage = name + '(' + listed + ')'](
                           SharedCircuit& circuit, const py::args& args, py::handle controls,
                           py::handle control_values) -> SharedCircuit& {
-    if (args.size() != count) {
-      throw py::type_error("expected " + usage + ", but got " + std::to_string(args.size()) +
-                           (args.size() == 1 ? " argument" : " arguments"));
-    }
+    check_call(usage, count, args);
+    std::vector<Expression> angles;
+    for (std::size_t i = 0; i < gate.params.size(); ++i) angles.push_back(angle_of(args[i]));
     GateSpec spec = read_arguments(gate, args);
     if (!controls.is_none()) spec.controls = whole_numbers<int>("a control", controls);
     if (!control_values.is_none()) {
       spec.control_values = whole_numbers<int>("a control value", control_values);
     }
-    circuit.edit().append(spec);
+    circuit.edit().append_symbolic(std::move(spec), std::move(angles));
     return circuit;
   };
   const std::string doc = name + "(self, " + listed +
@@ -87,6 +92,27 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
   circuit_class.def(name.c_str(), method, "controls"_a = py::none(),
                     "control_values"_a = py::none(), py::return_value_policy::reference,
                     doc.c_str());
+}
+
+// The parameters, or else the matrices, and then the qubits.
+void add_method(py::class_<SharedCircuit>& circuit_class, const ChannelType& type) {
+  const std::string name(type.name);
+  const std::string listed = (type.params.empty() ? "matrices" : join(type.params)) + ", qubits";
+  const auto method = [&type, usage = name + '(' + listed + ')'](SharedCircuit& circuit,
+                                                                 const py::args& args) {
+    check_call(usage, std::max<std::size_t>(type.params.size(), 1) + 1, args);
+    ChannelSpec spec{std::string(type.name), whole_numbers<int>("a qubit", args[args.size() - 1])};
+    for (std::size_t i = 0; i < type.params.size(); ++i) spec.params.push_back(py::float_(args[i]));
+    if (type.params.empty()) {
+      for (const py::object& matrix : py::list(args[0]).cast<std::vector<py::object>>()) {
+        spec.matrices.push_back(complex_numbers(type.name, true, matrix));
+      }
+    }
+    circuit.edit().channel(std::move(spec));
+    return &circuit;
+  };
+  const std::string doc = name + "(self, " + listed + ", /)\n\n" + std::string(type.summary);
+  circuit_class.def(name.c_str(), method, py::return_value_policy::reference, doc.c_str());
 }
 
 }  // namespace
@@ -106,6 +132,7 @@ void bind_gates(py::module_& module) {
   options.disable_function_signatures();  // They would show only *args.
   auto circuit_class = py::reinterpret_borrow<py::class_<SharedCircuit>>(module.attr("Circuit"));
   for (const Gate& gate : gate_table()) add_method(circuit_class, gate);
+  for (const ChannelType& type : channel_table()) add_method(circuit_class, type);
 }
 
 }  // namespace qstride::python

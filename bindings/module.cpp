@@ -12,7 +12,9 @@ PYBIND11_MODULE(_core, module) {
   py::register_exception<qstride::DeviceError>(module, "DeviceError", PyExc_RuntimeError);
 
   python::bind_action(module);
+  python::bind_expression(module);
   python::bind_circuit(module);
+  python::bind_dynamic(module);
   python::bind_gates(module);
   python::bind_result(module);
   python::bind_state(module);

@@ -1,8 +1,12 @@
 // qstride.Result
 #include <pybind11/numpy.h>
+#include <pybind11/stl.h>
 
 #include <cstdint>
+#include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
@@ -23,13 +27,20 @@ class LazyResult {
     result_.passes = pickled[6].cast<std::size_t>();
     result_.timing_ms = {pickled[7].cast<double>(), pickled[8].cast<double>(),
                          pickled[9].cast<double>()};
+    for (const auto& each : pickled[10].cast<std::vector<NamedBits>>()) {
+      result_.registers.push_back(std::make_from_tuple<Register>(each));
+    }
   }
 
   py::tuple pickle() {
     const Timing& timing = result_.timing_ms;
+    std::vector<NamedBits> registers;
+    for (const auto& [name, first, width] : result_.registers) {
+      registers.emplace_back(name, first, width);
+    }
     return py::make_tuple(counts(), samples(), result_.num_qubits, to_string(result_.device),
                           to_string(result_.precision), result_.seed, result_.passes,
-                          timing.allocate, timing.simulate, timing.readout);
+                          timing.allocate, timing.simulate, timing.readout, registers);
   }
 
   const Result* operator->() const { return &result_; }
@@ -57,7 +68,20 @@ class LazyResult {
     return samples_;
   }
 
+  py::dict records() {
+    const py::object bits = samples();
+    py::dict records;
+    for (const auto& [name, first, width] : result_.registers) {
+      records[py::str(name)] =
+          bits[py::make_tuple(py::ellipsis(), py::slice(first, first + width, 1))];
+    }
+    if (records.empty()) records["c"] = bits;
+    return records;
+  }
+
  private:
+  using NamedBits = std::tuple<std::string, int, int>;
+
   Result result_;
   py::object counts_;
   py::object samples_;
@@ -79,6 +103,8 @@ void bind_result(py::module_& module) {
                              "How often each bit string occurred; bit 0 is on the right.")
       .def_property_readonly("samples", &LazyResult::samples,
                              "An array of bits, shots by classical bits; column 0 is bit 0.")
+      .def_property_readonly("records", &LazyResult::records,
+                             "By register name, a view of that register's columns of `samples`.")
       .def_property_readonly("shots", &LazyResult::shots)
       .def_property_readonly("num_qubits", [](Self self) { return self->num_qubits; })
       .def_property_readonly("device", [](Self self) { return to_string(self->device); })

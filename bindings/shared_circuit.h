@@ -12,10 +12,12 @@ namespace qstride::python {
 // circuit while another runs it. Snapshots are taken and dropped under the GIL.
 class SharedCircuit {
  public:
+  using Snapshot = std::shared_ptr<const Circuit>;
+
   explicit SharedCircuit(Circuit circuit)
       : circuit_(std::make_shared<Circuit>(std::move(circuit))) {}
 
-  std::shared_ptr<const Circuit> snapshot() const { return circuit_; }
+  Snapshot snapshot() const { return circuit_; }
 
   Circuit& edit() {
     if (circuit_.use_count() > 1) circuit_ = std::make_shared<Circuit>(*circuit_);

@@ -5,11 +5,13 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "bindings/integers.h"
 #include "bindings/shared_circuit.h"
+#include "circuits/outline.h"
 
 namespace qstride::python {
 namespace {
@@ -26,22 +28,25 @@ Simulator make_simulator(std::string_view device, std::string_view precision, py
 }
 
 py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::handle shots,
-               py::handle seed) {
+               py::handle seed, py::handle params) {
   RunOptions options;
   options.shots = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   options.seed = optional_whole_number<std::uint64_t>("seed", seed);
   options.progress = check_signals();
-  const auto snapshot = circuit.snapshot();
-  return to_python(without_gil([&] { return simulator.run(*snapshot, options); }));
+  const auto snapshot = bound(circuit, params);
+  Result result = without_gil([&] { return simulator.run(*snapshot, options); });
+  // Where nothing writes a classical bit, the samples are of the qubits.
+  if (!result.registers.empty() && !Outline(*snapshot).writes_clbits()) result.registers.clear();
+  return to_python(std::move(result));
 }
 
-State state(const Simulator& simulator, const SharedCircuit& circuit) {
-  const auto snapshot = circuit.snapshot();
+State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params) {
+  const auto snapshot = bound(circuit, params);
   return without_gil([&] { return simulator.state(*snapshot, check_signals()); });
 }
 
-PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit) {
-  const auto snapshot = circuit.snapshot();
+PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit, py::handle params) {
+  const auto snapshot = bound(circuit, params);
   return without_gil([&] { return simulator.plan(*snapshot); });
 }
 
@@ -81,9 +86,12 @@ void bind_simulator(py::module_& module) {
       .def_property_readonly("precision",
                              [](Self self) { return to_string(self.options().precision); })
       .def("run", &run, "circuit"_a, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
+           "params"_a = py::none(),
            "Samples the circuit's measurements, or all qubits if it has none.")
-      .def("state", &state, "circuit"_a, "The state before the circuit's final measurements.")
-      .def("plan", &plan, "circuit"_a, "Plans a run, without allocating or running.")
+      .def("state", &state, "circuit"_a, "params"_a = py::none(),
+           "The state before the circuit's final measurements.")
+      .def("plan", &plan, "circuit"_a, "params"_a = py::none(),
+           "Plans a run, without allocating or running.")
       .def("__repr__", [](Self self) {
         return py::str("Simulator(device={!r}, precision={!r})")
             .format(to_string(self.options().device), to_string(self.options().precision));

@@ -56,8 +56,8 @@ py::object sample(const State& state, py::handle shots, py::handle seed) {
   return to_python(without_gil([&] { return state.sample(count, number); }));
 }
 
-State& apply_circuit(State& state, const SharedCircuit& circuit) {
-  const auto snapshot = circuit.snapshot();
+State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle params) {
+  const auto snapshot = bound(circuit, params);
   without_gil([&] { state.apply(*snapshot, check_signals()); });
   return state;
 }
@@ -97,7 +97,8 @@ void bind_state(py::module_& module) {
            "The marginal probabilities of these qubits, or of all; qubits[0] is the lowest bit.")
       .def("sample", &sample, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
            "Measures all qubits, without changing the state.")
-      .def("apply", &apply_circuit, "circuit"_a, py::return_value_policy::reference,
+      .def("apply", &apply_circuit, "circuit"_a, "params"_a = py::none(),
+           py::return_value_policy::reference,
            "Applies a circuit's gates in place, and returns this state.")
       .def("numpy", &numpy, "A copy of all amplitudes in host memory, in natural order.")
       .def("save", &save, "path"_a, "Streams the amplitudes to a .npy file, whole or not at all.")

@@ -10,7 +10,7 @@ TYPES = {"pauli": "str", "matrix": "ArrayLike", "entries": "ArrayLike", "qubits"
 
 
 def method(gate: qs.Gate) -> str:
-    types = TYPES | dict.fromkeys(gate.params, "float")
+    types = TYPES | dict.fromkeys(gate.params, "_Angle")
     arguments = ", ".join(f"{name}: {types.get(name, '_Index')}" for name in gate.arguments)
     return f"    def {gate.name}(self, {arguments}, /, **kw: Unpack[_Controls]) -> Self: ...\n"
 

@@ -5,8 +5,10 @@ from qstride._core import (
     Circuit,
     DeviceError,
     DeviceInfo,
+    Expression,
     Gate,
     InputError,
+    Parameter,
     Plan,
     ResourceError,
     Result,
@@ -19,6 +21,7 @@ from qstride._core import (
     gates,
     info,
     load,
+    loads,
 )
 
 __all__ = [
@@ -26,8 +29,10 @@ __all__ = [
     "Circuit",
     "DeviceError",
     "DeviceInfo",
+    "Expression",
     "Gate",
     "InputError",
+    "Parameter",
     "Plan",
     "ResourceError",
     "Result",
@@ -40,4 +45,5 @@ __all__ = [
     "gates",
     "info",
     "load",
+    "loads",
 ]

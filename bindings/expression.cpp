@@ -1,0 +1,71 @@
+// qstride.Expression and qstride.Parameter
+#include <string>
+#include <utility>
+
+#include "bindings/bindings.h"
+#include "circuits/classical/expression_text.h"
+
+namespace qstride::python {
+namespace {
+
+struct Parameter : Expression {
+  explicit Parameter(std::string name) : Expression(parameter(std::move(name))) {}
+};
+
+void add_operator(py::class_<Expression>& type, const std::string& name, Operator op) {
+  type.def(("__" + name + "__").c_str(),
+           [op](const Expression& a, const Expression& b) { return Expression::apply(op, a, b); },
+           py::is_operator());
+  type.def(("__" + name + "__").c_str(),
+           [op](const Expression& a, double b) { return Expression::apply(op, a, Value(b)); },
+           py::is_operator());
+  type.def(("__r" + name + "__").c_str(),
+           [op](const Expression& b, double a) { return Expression::apply(op, Value(a), b); },
+           py::is_operator());
+}
+
+}  // namespace
+
+Expression angle_of(const py::object& value) {
+  if (!PyFloat_Check(value.ptr()) && py::isinstance<Expression>(value)) {
+    return value.cast<Expression>();
+  }
+  return Value(static_cast<double>(py::float_(value)));
+}
+
+SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params) {
+  Parameters values;
+  if (!params.is_none()) {
+    for (const auto& [key, value] : py::dict(py::reinterpret_borrow<py::object>(params))) {
+      const std::string name = py::isinstance<Parameter>(key)
+                                   ? key.cast<const Parameter&>().node()->parameter
+                                   : std::string(py::str(key));
+      values[name] = py::float_(py::reinterpret_borrow<py::object>(value));
+    }
+  }
+  auto snapshot = circuit.snapshot();
+  if (values.empty() && snapshot->parameters().empty()) return snapshot;
+  return std::make_shared<const Circuit>(snapshot->bound(values));
+}
+
+void bind_expression(py::module_& module) {
+  using Self = const Expression&;
+  const auto text = [](Self self) { return to_string(self); };
+  py::class_<Expression> type(module, "Expression", "An angle that depends on parameters.");
+  add_operator(type, "add", Operator::kAdd);
+  add_operator(type, "sub", Operator::kSubtract);
+  add_operator(type, "mul", Operator::kMultiply);
+  add_operator(type, "truediv", Operator::kDivide);
+  add_operator(type, "pow", Operator::kPower);
+  type.def("__neg__", [](Self self) { return Expression::apply(Operator::kNegate, self); })
+      .def("__repr__", text)
+      .def(py::pickle(text, [](const std::string& saved) { return parse_expression(saved); }));
+
+  const auto name = [](const Parameter& self) { return self.node()->parameter; };
+  py::class_<Parameter, Expression>(module, "Parameter", "A number that is given later, by name.")
+      .def(py::init<std::string>(), py::arg("name"))
+      .def_property_readonly("name", name)
+      .def(py::pickle(name, [](const std::string& saved) { return Parameter(saved); }));
+}
+
+}  // namespace qstride::python
