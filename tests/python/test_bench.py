@@ -50,12 +50,26 @@ def test_the_spellings_are_of_the_same_circuits():
     assert max(errors) < 1e-11
 
 
+def test_the_surface_code_keeps_its_checks():
+    done = bench("dynamic", "--no-aer", "--shots", 5000, "--rounds", 2, "--repeats", 1)
+    assert "| 0.00 | 256 |" in done.stdout, done.stderr  # 16 syndromes, each with 16 words.
+
+
+def test_the_corpus_benchmark_takes_the_large_files(tmp_path):
+    (tmp_path / "a").write_text("2\n0 h 1")
+    records = {"a": {"kind": "large", "qubits": 2}, "b": {"kind": "invalid"}}
+    (tmp_path / "expected.json").write_text(json.dumps(records))
+    done = bench("corpus", tmp_path, "--device", "cpu")
+    assert done.stdout.splitlines()[-2].startswith("| a | 2 | 1 |"), done.stderr
+
+
 @pytest.mark.parametrize(
     ("args", "last_row"),
     [
         (["primitives", *SMALL, "--shots", 10], "natural order after cliffordt"),
         (["threads", *SMALL, "--threads", 3], "| qft | 3 |"),
         (["overhead", "--gates", 100], "| 10 | 100 |"),
+        (["parsing", "--gates", 10, 100], "| 100 |"),
     ],
 )
 def test_a_script_runs_to_its_last_row(args, last_row):
