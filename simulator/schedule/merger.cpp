@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "simulator/schedule/entangler.h"
+
 namespace qstride::schedule {
 namespace {
 
@@ -12,40 +14,6 @@ namespace {
 // the cx and the phases for nothing.
 constexpr int kWorthFusing = 2;
 constexpr std::size_t kLongestLooseRun = 8;
-
-template <std::size_t kEntries>
-std::array<Complex, kEntries> product(const Complex* left,
-                                      const std::array<Complex, kEntries>& right) {
-  constexpr std::size_t kSize = kEntries == 4 ? 2 : 4;
-  std::array<Complex, kEntries> result{};
-  for (std::size_t row = 0; row < kSize; ++row) {
-    for (std::size_t k = 0; k < kSize; ++k) {
-      for (std::size_t column = 0; column < kSize; ++column) {
-        result[row * kSize + column] += times(left[row * kSize + k], right[k * kSize + column]);
-      }
-    }
-  }
-  return result;
-}
-
-// Multiplies a two-qubit matrix from the left by a gate on one of its qubits.
-void apply_on(int side, const std::array<Complex, 4>& gate, std::array<Complex, 16>& matrix) {
-  const std::size_t stride = std::size_t{4} << side;
-  for (std::size_t i = 0; i < matrix.size(); ++i) {
-    if ((i & stride) != 0) continue;
-    const Complex low = matrix[i];
-    const Complex high = matrix[i + stride];
-    matrix[i] = times(gate[0], low) + times(gate[1], high);
-    matrix[i + stride] = times(gate[2], low) + times(gate[3], high);
-  }
-}
-
-// How many of its qubits a gate puts into superposition, judged by its share of nonzero entries.
-int mixing(std::span<const Complex> matrix) {
-  const auto entries = std::ranges::count_if(matrix, [](Complex z) { return !negligible(z); });
-  if (matrix.size() == 4) return entries > 2 ? 1 : 0;
-  return entries > 8 ? 2 : entries > 4 ? 1 : 0;
-}
 
 }  // namespace
 
@@ -88,10 +56,15 @@ void Merger::append(int low, int high, const Two& gate) {
     owner.partner = high;
     wires_[high].partner = low;
   }
-  const Piece& piece = owner.run.emplace_back(
+  Piece& piece = owner.run.emplace_back(
       Piece{{std::exchange(owner.latest, {}), std::exchange(wires_[high].latest, {})}, gate});
+  int own = mixing(gate);
+  if (Singles after; own == 1 && turn_into_cz(piece.before, piece.gate, after)) {
+    owner.latest = after[0];
+    wires_[high].latest = after[1];
+    own = 0;
+  }
   // A gate that moves along one direction, such as fsim, still needs both if it is mixed into.
-  const int own = mixing(gate);
   owner.mixing += own;
   for (const std::optional<One>& before : piece.before) {
     if (before && (owner.run.size() > 1 || owner.mixing > 0)) owner.mixing += mixing(*before);
@@ -105,7 +78,7 @@ void Merger::multiply_out(std::vector<Piece>& run) {
   for (const Piece& piece : run) {
     for (const int side : {0, 1}) {
       if (!piece.before[side]) continue;
-      if (!total) total = Two{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
+      if (!total) total = kIdentityTwo;
       apply_on(side, *piece.before[side], *total);
     }
     total = total ? product(piece.gate.data(), *total) : piece.gate;
@@ -118,20 +91,26 @@ void Merger::close_run(int qubit) {
   if (partner < 0) return;
   const std::array pair{std::min(qubit, partner), std::max(qubit, partner)};
   Wire& owner = wires_[pair[0]];
+  Singles last;
   for (const int side : {0, 1}) {
     Wire& wire = wires_[pair[side]];
     wire.partner = -1;
-    if (owner.mixing >= kWorthFusing && wire.latest) {
+    if (owner.mixing < kWorthFusing) {
+      last[side] = wire.latest;
+    } else if (wire.latest) {
       apply_on(side, *wire.latest, owner.run[0].gate);
-      wire.latest.reset();
     }
   }
-  for (const Piece& piece : owner.run) {
+  for (std::size_t i = 0; i < owner.run.size(); ++i) {
+    Piece& piece = owner.run[i];
+    turn_cz_into_cx(piece.before, piece.gate,
+                    i + 1 < owner.run.size() ? owner.run[i + 1].before : last);
     for (const int side : {0, 1}) {
       if (piece.before[side]) frame_.apply({&pair[side], 1}, *piece.before[side]);
     }
     frame_.apply(pair, piece.gate);
   }
+  for (const int side : {0, 1}) wires_[pair[side]].latest = last[side];
   owner.run.clear();
   owner.mixing = 0;
 }

@@ -2,12 +2,12 @@
 // gate costs the same however it is spelled.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <vector>
 
 #include "gates/action.h"
 #include "simulator/schedule/frame.h"
+#include "simulator/schedule/small_matrix.h"
 
 namespace qstride::schedule {
 
@@ -21,12 +21,9 @@ class Merger {
   void finish();
 
  private:
-  using One = std::array<Complex, 4>;
-  using Two = std::array<Complex, 16>;
-
   // A gate on a pair, lower qubit first, and the one-qubit gates just before it.
   struct Piece {
-    std::array<std::optional<One>, 2> before;
+    Singles before;
     Two gate;
   };
 

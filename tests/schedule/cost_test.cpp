@@ -89,6 +89,20 @@ TEST(Cost, DoesNotDependOnSpelling) {
             })));
 }
 
+TEST(Cost, OfLaddersStaysLowOnAChipWithoutCx) {
+  const Circuit ucc = make_family("ucc", 28, 5);
+  const Cost plain = cost_of(ucc);
+  const Circuit with_cz = respelled(ucc, "cx", [](Circuit& c, const GateSpec& g) {
+    c.append("h", {g.qubits[1]}).append("cz", g.qubits).append("h", {g.qubits[1]});
+  });
+  const Circuit with_ecr = respelled(ucc, "cx", [](Circuit& c, const GateSpec& g) {
+    c.append("sdg", {g.qubits[0]}).append("x", {g.qubits[0]}).append("sx", {g.qubits[1]});
+    c.append("ecr", g.qubits);
+  });
+  EXPECT_LE(cost_of(with_cz).passes, 2 * plain.passes);
+  EXPECT_LE(cost_of(with_ecr).passes, 2 * plain.passes);
+}
+
 TEST(Cost, OfXCxAndSwapIsNothing) {
   schedule::QubitMap map(30);
   map.live_bits = 30;

@@ -108,6 +108,12 @@ TEST_P(Rewrites, KeepLongRunsOnOnePair) {
             60);
 }
 
+TEST_P(Rewrites, KeepTheGatesOfAChip) {
+  check_mix({.gates = {"cz", "ecr", "cz", "ecr", "h", "h", "sx", "s", "x", "rz", "cy", "ch"},
+             .control_chance = 0},
+            200);
+}
+
 TEST_P(Rewrites, KeepTheFamilies) {
   for (const std::string_view family : family_names()) {
     SCOPED_TRACE(family);
