@@ -34,8 +34,9 @@ Expression Expression::parameter(std::string name) {
 }
 
 Expression Expression::variable(int index, Variable variable) {
+  const bool is_real = variable.type == Variable::Type::kFloat;
   return Expression(Node{.kind = Kind::kVariable,
-                         .is_real = variable.type == Variable::Type::kFloat,
+                         .is_real = is_real,
                          .index = index,
                          .variable = std::move(variable)});
 }

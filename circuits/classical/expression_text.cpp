@@ -168,9 +168,11 @@ class Reader {
 void write(const Expression& expression, int least, std::string& out) {
   const Expression::Node* node = expression.node();
   if (node == nullptr) {
-    const std::string text = to_string(*expression.constant());
-    out +=
-        text[0] == '-' && least > info_of(Operator::kNegate).precedence ? '(' + text + ')' : text;
+    // Without its sign, -2^64 would be read as a real.
+    const Value value = *expression.constant();
+    const std::string text = value == Value(0, true) ? "~18446744073709551615" : to_string(value);
+    const bool is_bare = is_digit(text[0]) || least <= info_of(Operator::kNegate).precedence;
+    out += is_bare ? text : '(' + text + ')';
   } else if (node->kind == Kind::kBits) {
     out += "bits(";
     for (const int clbit : node->clbits) out.append(std::to_string(clbit)).append(", ");
@@ -211,7 +213,7 @@ std::string to_string(const Expression& expression) {
 }
 
 std::string type_text(const Variable& variable) {
-  const std::string name(kTypeNames.at(static_cast<int>(variable.type)));
+  std::string name(kTypeNames.at(static_cast<int>(variable.type)));
   if (variable.type == Variable::Type::kFloat) return name;
   return name + '[' + std::to_string(variable.width) + ']';
 }

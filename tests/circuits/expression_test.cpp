@@ -60,6 +60,11 @@ TEST(Expression, ItsTextKeepsTheStructureOfEveryPairOfOperators) {
   }
 }
 
+TEST(Expression, TheLowestIntegerReadsBackAsAnInteger) {
+  const Value lowest = compute(Operator::kInvert, ~std::uint64_t{0});
+  EXPECT_EQ(*parse_expression(to_string(Expression(lowest))).constant(), lowest);
+}
+
 TEST(Expression, AnyNameServesAsAParameter) {
   for (const char* name : {"θ[12]", "pi", "a b", "2x", "sin"}) {
     EXPECT_EQ(parse_expression(to_string(Expression::parameter(name))).node()->parameter, name);

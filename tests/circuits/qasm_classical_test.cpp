@@ -93,7 +93,7 @@ TEST(QasmClassical, ExitsLeaveTheRightLoopOrSubroutine) {
 // Nested blocks of sums, branches, loops and exits, over the variables a, b and n.
 std::string random_block(Rng& rng, int depth, bool in_loop) {
   const auto name = [&] { return std::string(1, "abn"[below(3, rng)]); };
-  const auto test = [&] { return "(" + name() + " % 3 == " + std::to_string(below(3, rng)) + ")"; };
+  const auto test = [&] { return '(' + name() + " % 3 == " + std::to_string(below(3, rng)) + ")"; };
   const auto inner = [&](bool loops) { return random_block(rng, depth + 1, loops); };
   const std::string i = 'i' + std::to_string(depth);
   std::string text = "{";

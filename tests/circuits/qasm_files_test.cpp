@@ -102,6 +102,8 @@ TEST(QasmFiles, GrowthBeyondTheLimitsIsRefused) {
   const Cases cases{
       {doubling + "g60 q;", "expands beyond the limit"},
       {squaring + "g60(t) q;", "100000 terms"},
+      {"gate g a { for int i in [1:9999] pow(9999) @ x a; }\ng q[0];",
+       "f:3:1: the program expands"},
       {"for int i in [0:10**15] { }", "expands beyond the limit"},
       {repeat("for int i in [0:999] ", 5) + "{ }", "expands beyond the limit"},
       {"pow(1e300) @ pow(1e300) @ x q;", "expands beyond the limit"},

@@ -26,7 +26,7 @@ fs::path Files::resolve(const Node& statement, const File& from) const {
   const fs::path written = *from.folder / statement.text;
   std::error_code error;
   const fs::path root = fs::canonical(*main().folder / ".", error);
-  const fs::path real = error ? root : fs::weakly_canonical(fs::absolute(written), error);
+  fs::path real = error ? root : fs::weakly_canonical(fs::absolute(written), error);
   if (error) statement.fail(start + error.message());
   if (std::ranges::mismatch(root, real).in1 != root.end()) {
     statement.fail(start + "it lies outside the circuit's folder; copy it there");

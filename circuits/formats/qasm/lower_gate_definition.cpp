@@ -1,4 +1,5 @@
 // Which gate a name stands for: the program's own, or a row of the table.
+#include <algorithm>
 #include <utility>
 
 #include "circuits/formats/qasm/lowering.h"
@@ -16,6 +17,22 @@ const Gate* row_named(std::string_view name) {
 
 GateDefinition definition_of(const Gate& row) {
   return {row.params.size(), static_cast<std::size_t>(row.num_qubits()), &row};
+}
+
+// How often a loop or a modified call runs its body, as far as its own text tells.
+double least_repeats(const Node& node) {
+  if (node.kind == kFor) {
+    const Node& over = node.second();
+    if (over.kind == kList) return static_cast<double>(over.size());
+    const bool is_plain = over.kind == kRange && over.first->kind == kNumber &&
+                          over.second().is_empty() && over.last->kind == kNumber;
+    return is_plain ? std::max(over.last->value.real() - over.first->value.real() + 1, 0.0) : 0;
+  }
+  const Node* outermost = node.first;
+  const bool repeats = outermost != nullptr && outermost->kind == kModifier &&
+                       outermost->word == Word::kPow && outermost->first->kind == kNumber &&
+                       !outermost->first->value.is_real();
+  return repeats ? std::max(outermost->first->value.real(), 1.0) : 1;
 }
 
 }  // namespace
@@ -66,7 +83,8 @@ void Lowering::define_gate(Node& definition) {
   const Scopes::Mark outer = scopes_.open(true);
   for (const Node& angle : *definition.first) scopes_.bind(*angle.name, {});
   for (const Node& qubit : definition.second()) scopes_.bind(*qubit.name, {Entity::Kind::kQubit});
-  gate.least_steps += check_gate_body(*definition.last);
+  constexpr double kFarBeyond = 1e30;  // Keeps the products of the estimate finite.
+  gate.least_steps = std::min(kFarBeyond, 1 + check_gate_body(*definition.last));
   scopes_.close(outer);
   if (definition.last->is_empty()) {
     const Gate* row = row_named(name.text);
@@ -101,12 +119,12 @@ double Lowering::check_gate_body(Node& node) {
   double steps = 0;
   for (Node& child : node) steps += check_gate_body(child);
   scopes_.close(outer);
-  if (node.kind != kGateCall) return node.kind == kFor ? 1 : steps;
+  if (node.kind != kGateCall) return node.kind == kFor ? 1 + least_repeats(node) * steps : steps;
 
   node.gate = &gate_named(node);
   const bool is_plain = node.first == nullptr || node.first->kind != kModifier;
   if (is_plain) check_call(node, *node.gate, node.size() - node.count, 0);
-  return node.gate->least_steps;
+  return least_repeats(node) * node.gate->least_steps;
 }
 
 }  // namespace qstride::qasm
