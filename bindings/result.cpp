@@ -27,8 +27,8 @@ class LazyResult {
     result_.passes = pickled[6].cast<std::size_t>();
     result_.timing_ms = {pickled[7].cast<double>(), pickled[8].cast<double>(),
                          pickled[9].cast<double>()};
-    for (const auto& each : pickled[10].cast<std::vector<NamedBits>>()) {
-      result_.registers.push_back(std::make_from_tuple<Register>(each));
+    for (const auto& [name, first, width] : pickled[10].cast<std::vector<NamedBits>>()) {
+      result_.registers.push_back({name, first, width});
     }
   }
 

@@ -54,6 +54,10 @@ class Json::Builder {
                    const std::exception& /*error*/) const {
     const std::string_view rest = source_.text.substr(token_start());
     if (rest.empty() || token.empty()) source_.fail(token_start(), "broken JSON: it ends early");
+    const std::size_t comma = source_.text.find_first_not_of(" \t\r\n", after_token_);
+    if ((rest[0] == '}' || rest[0] == ']') && source_.text[comma] == ',') {
+      source_.fail(comma, "broken JSON: remove this trailing comma");
+    }
     source_.fail(token_start(),
                  "broken JSON: unexpected " + quote(rest.substr(0, rest.find_first_of("\r\n"))));
   }

@@ -60,6 +60,16 @@ TEST(Cirq, OlderFormsAreRead) {
   EXPECT_LT(distance_of("cirq.json", {0, 0, 0.6 * kI, 0, 0, 0, 0.8 * kI, 0}), 1e-14);
 }
 
+TEST(Cirq, AnOlderObservableIsAListOfPaulis) {
+  const char* text = R"({"cirq_type": "Circuit", "moments": [{"operations": [
+      {"cirq_type": "GateOperation", "qubits": [{"cirq_type": "LineQubit", "x": 0}], "gate":
+       {"cirq_type": "PauliMeasurementGate", "key": "k", "observable": [{"cirq_type": "_PauliX"}]}}
+  ]}]})";
+  Circuit wanted(1);
+  wanted.add_register({"k", 0, 1}).append("h", {0}).measure({0}, {0}).append("h", {0});
+  EXPECT_EQ(to_json(parse(text, "f")), to_json(wanted));
+}
+
 TEST(Foreign, FilesAreReadAsPeopleSaveThem) {
   for (const char* name : {"qsim.txt", "ionq.json", "cirq.json"}) {
     const std::string text = sample(name);
@@ -90,6 +100,7 @@ TEST(Foreign, AnErrorHasItsPlaceAndCause) {
       {"ionq.json", "[1, 2]", "[1, 2.5]", "f:5:33: found 2.5"},
       {"ionq.json", "0.125", "\"x\"", R"(f:6:41: "phase" must be a number)"},
       {"ionq.json", "0.125", "0, \"phase\": 1", R"(f:6:53: the key "phase" is repeated)"},
+      {"ionq.json", "0.125", "0,", "f:6:42: broken JSON: remove this trailing comma"},
       {"ionq.json", "0.125", "NaN", "f:6:41: broken JSON"},
       {"ionq.json", "0.125", std::string(500, '['), "limit of 400 levels"},
       {"cirq.json", "XPowGate", "NewGate", R"(f:5:16: Cirq's "NewGate" is not supported)"},

@@ -1,11 +1,11 @@
 // What must be known of a Cirq file before its first op is added: its qubits and its full size.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "circuits/formats/json_tree.h"
 
@@ -20,7 +20,10 @@ struct Qubit {
   std::int64_t row = 0;
   std::int64_t column = 0;
 
-  auto operator<=>(const Qubit&) const = default;
+  bool operator<(const Qubit& other) const {
+    return std::tie(kind, name, row, column) <
+           std::tie(other.kind, other.name, other.row, other.column);
+  }
 };
 
 Qubit qubit_of(const Json& value);

@@ -79,6 +79,10 @@ Expression formula_of(const Json& value, const Symbols& symbols) {
 
 std::string letters_of(const Json& dense) {
   std::string letters;
+  if (dense.is(Json::Type::kList)) {
+    for (const Json& pauli : dense.list()) letters += letter_of(pauli);
+    return letters;
+  }
   for (const Json& code : dense["pauli_mask"].list()) letters += "IXYZ"[code.integer(0, 3)];
   return letters;
 }
@@ -90,6 +94,7 @@ char letter_of(const Json& pauli) {
 }
 
 bool is_negative(const Json& pauli_string) {
+  if (pauli_string.is(Json::Type::kList)) return false;
   const Json& coefficient = pauli_string["coefficient"];
   const Complex sign = complex_of(coefficient);
   if (std::abs(sign * sign - 1.0) > 1e-8) coefficient.fail("this coefficient must be 1 or -1");

@@ -30,7 +30,7 @@ using Symbols = std::function<Expression(const std::string& name, const Json* in
 // A number, a symbol's name or a SymPy tree.
 Expression formula_of(const Json& value, const Symbols& symbols);
 
-// A letter of IXYZ for each qubit of a DensePauliString.
+// A letter of IXYZ for each qubit of a DensePauliString or, in older files, a list of Paulis.
 std::string letters_of(const Json& dense);
 
 // That of _PauliX, _PauliY or _PauliZ.

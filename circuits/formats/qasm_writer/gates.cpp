@@ -110,8 +110,8 @@ std::string GateWriter::definitions() const {
 
 void GateWriter::call(std::string_view name, const std::vector<std::string>& angles,
                       const std::vector<int>& targets, std::vector<Control> controls) const {
-  const auto closed = std::ranges::stable_partition(controls, std::logical_not{}, &Control::value);
-  std::size_t num_closed = closed.size();
+  std::ranges::stable_sort(controls, {}, &Control::value);
+  std::size_t num_closed = std::ranges::count(controls, true, &Control::value);
   const std::size_t num_open = controls.size() - num_closed;
   if (name == "gphase" && num_closed > 0) {  // The last control becomes the target.
     name = "p";
