@@ -115,13 +115,16 @@ std::string random_block(Rng& rng, int depth, bool in_loop) {
         text += "if " + test() + inner(in_loop) + " else " + inner(in_loop);
         break;
       case 5:
-        text += "for int " + i + " in [0:2] { b += " + i + ";" + inner(true) + "}";
+        text += "for int " + i + " in [0:2] {";
+        text += "b += " + i + ";" + inner(true) + "}";
         break;
       case 6:
         text += "for int " + i + " in [" + name() + " % 3:-1:0]" + inner(true);
         break;
       case 7:
-        text += "{ int " + i + "; while (" + i + " < 2) {" + i + " += 1;" + inner(true) + "} }";
+        text += "{ int " + i + ";";
+        text += "while (" + i + " < 2) {";
+        text += i + " += 1;" + inner(true) + "} }";
         break;
       default:
         text += "switch (" + name() + " % 4) { case 0, 2 " + inner(in_loop) + " default " +

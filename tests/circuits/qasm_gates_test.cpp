@@ -36,6 +36,13 @@ std::string call_of(const GateSpec& spec, const std::string& first_operands = ""
   return text + ";";
 }
 
+// The call, once behind each of the modifiers.
+std::string each(const std::string& call, std::initializer_list<const char*> modifiers) {
+  std::string text;
+  for (const char* modifier : modifiers) text.append(modifier).append(call);
+  return text;
+}
+
 TEST(QasmGates, EveryRowStaysWholeAndTakesEveryModifier) {
   Rng rng(1);
   for (const Gate& gate : gate_table()) {
@@ -43,15 +50,15 @@ TEST(QasmGates, EveryRowStaysWholeAndTakesEveryModifier) {
     GateSpec spec = random_arguments(gate, rng.permutation(gate.num_qubits()), rng);
     const std::string call = call_of(spec);
     EXPECT_EQ(to_json(program(call)), to_json(Circuit(kQubits).append(spec)));
-    expect_same(call + "inv @ " + call, "");
-    expect_same("pow(-2) @ " + call + call + call, "");
-    expect_same("pow(0.25) @ " + call + "pow(0.75) @ " + call, call);
+    expect_same(each(call, {"", "inv @ "}), "");
+    expect_same(each(call, {"pow(-2) @ ", "", ""}), "");
+    expect_same(each(call, {"pow(0.25) @ ", "pow(0.75) @ "}), call);
 
     const std::string controlled = "negctrl @ ctrl @ " + call_of(spec, "q[6], q[5],");
     spec.controls = {6, 5};
     spec.control_values = {0, 1};
     EXPECT_EQ(to_json(program(controlled)), to_json(Circuit(kQubits).append(spec)));
-    expect_same(controlled + "inv @ " + controlled, "");
+    expect_same(each(controlled, {"", "inv @ "}), "");
   }
 }
 
@@ -62,7 +69,7 @@ TEST(QasmGates, EveryRowHasAnInverseAtAnglesThatAreBoundLater) {
     for (std::size_t i = 1; i <= gate.params.size(); ++i) call += "t / " + std::to_string(i) + ",";
     call += ")";
     for (int i = 0; i < gate.num_qubits(); ++i) call += "q[" + std::to_string(i) + "],";
-    const Circuit circuit = program("input angle t;" + call + "; inv @ " + call + ";");
+    const Circuit circuit = program("input angle t;" + each(call + ";", {"", "inv @ "}));
     EXPECT_LT(distance(effect(circuit.bound({{"t", -7.1}})), effect(program(""))), 1e-12) << call;
   }
 }
