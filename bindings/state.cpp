@@ -53,7 +53,7 @@ py::array probabilities(const State& state, py::handle qubits) {
 py::object sample(const State& state, py::handle shots, py::handle seed) {
   const std::uint64_t count = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   const auto number = optional_whole_number<std::uint64_t>("seed", seed);
-  return to_python(without_gil([&] { return state.sample(count, number); }));
+  return to_python(without_gil([&] { return state.sample(count, number, check_signals()); }));
 }
 
 State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle params) {
@@ -64,7 +64,7 @@ State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle para
 
 py::array numpy(const State& state) {
   const bool single = get<&State::precision>(state) == Precision::kSingle;
-  const std::vector shape{py::ssize_t{1} << get<&State::num_qubits>(state)};
+  const std::vector shape{state.raw_bytes() / amplitude_bytes(state.precision())};
   py::array array(py::dtype(single ? "complex64" : "complex128"), shape);
   const std::span out(static_cast<std::byte*>(array.mutable_data()),
                       static_cast<std::size_t>(array.nbytes()));

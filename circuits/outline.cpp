@@ -10,14 +10,12 @@ class Outline::Walk {
  public:
   Walk(const Circuit& circuit, Outline& outline)
       : outline_(outline),
+        sampled_(circuit.num_qubits(), !outline.writes_clbits_),
         busy_qubits_(circuit.num_qubits()),
         busy_clbits_(circuit.num_clbits()),
         busy_variables_(circuit.variables().size()) {
     for (index_ = circuit.ops().size(); index_-- > 0;) {
       if (!std::visit(*this, circuit.ops()[index_])) outline.first_dynamic_op_ = index_;
-    }
-    for (std::size_t qubit = 0; qubit < busy_qubits_.size(); ++qubit) {
-      if (busy_qubits_[qubit] != 0) outline.touched_[qubit] = true;
     }
   }
 
@@ -33,12 +31,22 @@ class Outline::Walk {
   }
 
   bool operator()(const BarrierOp& /*op*/) const { return true; }
-  bool operator()(const ResetOp& op) { return use(op.qubits); }
   bool operator()(const ChannelOp& op) { return use(op.spec->qubits); }
+
+  bool operator()(const ResetOp& op) {
+    for (std::size_t i = op.qubits.size(); i-- > 0;) {
+      const int qubit = op.qubits[i];
+      if (depth_ > 0 || busy_qubits_[qubit] != 0 || sampled_[qubit]) {
+        busy_qubits_[qubit] = 1;
+      } else {
+        outline_.final_.emplace_back(index_, i);
+      }
+    }
+    return false;
+  }
 
   bool operator()(const MeasureOp& op) {
     const bool counted = op.variable == kClbits;
-    outline_.writes_clbits_ |= counted;
     bool all_final = true;
     for (std::size_t i = op.qubits.size(); i-- > 0;) {
       const int qubit = op.qubits[i];
@@ -48,7 +56,7 @@ class Outline::Walk {
         all_final = false;
         continue;
       }
-      outline_.touched_[qubit] = true;
+      sampled_[qubit] = true;
       outline_.final_.emplace_back(index_, i);
       if (counted && outline_.sources_[op.clbits[i]] < 0) outline_.sources_[op.clbits[i]] = qubit;
     }
@@ -58,7 +66,6 @@ class Outline::Walk {
   bool operator()(const AssignOp& op) {
     read(op.value);
     if (op.variable != kClbits) return false;
-    outline_.writes_clbits_ = true;
     for (const int clbit : op.clbits) busy_clbits_[clbit] = 1;
     return false;
   }
@@ -91,15 +98,21 @@ class Outline::Walk {
   Outline& outline_;
   std::size_t index_ = 0;
   int depth_ = 0;
+  std::vector<bool> sampled_;  // At the end of the run, as the qubit is after this op.
   // Whether a later op, other than a final measurement, uses each.
   std::vector<char> busy_qubits_;
   std::vector<char> busy_clbits_;
   std::vector<char> busy_variables_;
 };
 
-Outline::Outline(const Circuit& circuit)
-    : sources_(circuit.num_clbits(), -1), touched_(circuit.num_qubits()) {
+Outline::Outline(const Circuit& circuit) : sources_(circuit.num_clbits(), -1) {
   circuit.check_closed();
+  writes_clbits_ = std::ranges::any_of(circuit.ops(), [](const Op& op) {
+    const auto* measure = std::get_if<MeasureOp>(&op);
+    const auto* assign = std::get_if<AssignOp>(&op);
+    return (measure != nullptr && measure->variable == kClbits) ||
+           (assign != nullptr && assign->variable == kClbits);
+  });
   const Walk walk(circuit, *this);
   if (!writes_clbits_) sources_.clear();
 }

@@ -21,7 +21,8 @@ class Outline {
   bool is_static() const { return !first_dynamic_op_; }
   std::optional<std::size_t> first_dynamic_op() const { return first_dynamic_op_; }
 
-  // For qubits[entry] of the MeasureOp at index `op`.
+  // Whether a run can pass over qubits[entry] of the MeasureOp or ResetOp at index `op`: it is a
+  // final measurement, or a reset that no sample depends on.
   bool is_final(std::size_t op, std::size_t entry) const;
 
   // Whether any op writes a classical bit. If none does, a run samples all qubits instead.
@@ -31,9 +32,6 @@ class Outline {
   // unless writes_clbits().
   const std::vector<int>& measured_qubits() const { return sources_; }
 
-  // By qubit: whether any op but a barrier names it.
-  const std::vector<bool>& touched() const { return touched_; }
-
  private:
   class Walk;
 
@@ -41,7 +39,6 @@ class Outline {
   bool writes_clbits_ = false;
   std::vector<std::pair<std::size_t, std::size_t>> final_;  // Ops and entries, descending.
   std::vector<int> sources_;
-  std::vector<bool> touched_;
 };
 
 }  // namespace qstride

@@ -9,6 +9,7 @@
 #include "gates/errors.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/errors.h"
+#include "kernels/random.h"
 #include "kernels/subspace.h"
 
 namespace qstride {
@@ -116,7 +117,7 @@ std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_
 }
 
 Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
-                        std::size_t row) const {
+                        const kernels::Poll& poll, std::size_t row) const {
   check_shots(shots);
   std::vector<int> qubits;
   Vectors outcome;
@@ -132,7 +133,12 @@ Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uin
   }
   // Left unwritten, so that a GPU's work hides the first touch of its pages.
   const std::shared_ptr outcomes = std::make_unique_for_overwrite<std::uint64_t[]>(shots);
-  if (shots > 0) backend_.sample(row, map_.live_bits, seed, outcome, {outcomes.get(), shots});
+  constexpr std::uint64_t kShotsBetweenPolls = 1 << 21;
+  for (std::uint64_t first = 0; first < shots; first += kShotsBetweenPolls) {
+    if (first > 0 && poll) poll(static_cast<double>(first) / static_cast<double>(shots));
+    backend_.sample(row, map_.live_bits, seed + kernels::scramble(first), outcome,
+                    {outcomes.get() + first, std::min(kShotsBetweenPolls, shots - first)});
+  }
   return {outcomes, shots, 1, std::move(measured)};
 }
 

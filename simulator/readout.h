@@ -29,7 +29,7 @@ class Readout {
 
   // `measured` has the qubit of each classical bit, or -1.
   Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
-                 std::size_t row = 0) const;
+                 const kernels::Poll& poll, std::size_t row = 0) const;
 
   // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
   void copy(std::uint64_t first, int bits, void* out) const;

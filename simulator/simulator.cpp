@@ -30,7 +30,7 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
 Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
                              const RunOptions& run) const {
   State state(circuit.num_qubits(), options_);
-  state.make_room(circuit);
+  state.make_room(circuit, false);
   std::optional<NpyFile> file;
   if (!run.save_state.empty()) {
     state.raw_bytes();
@@ -38,7 +38,8 @@ Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
   }
   state.run(circuit, run.progress);
   const Stopwatch readout;
-  Result result = state.sample(sampled_qubits(outline, circuit.num_qubits()), run.shots, run.seed);
+  Result result = state.sample(sampled_qubits(outline, circuit.num_qubits()), run.shots, run.seed,
+                               run.progress);
   if (!run.amplitudes.empty()) result.amplitudes = state.amplitudes(run.amplitudes);
   if (file) state.save(*file, run.progress);
   result.timing_ms.readout = readout.milliseconds();

@@ -34,13 +34,14 @@ struct State::Impl {
   }
 
   // Leaves everything as it was if the wider state does not fit.
-  void widen(const Wires& wider, std::size_t gates) {
+  void widen(const Wires& wider, std::size_t gates, bool may_grow_later = false) {
     check_whole();
     if (!amplitudes || wider.count() > amplitudes->map.size()) {
       const Stopwatch watch;
       Options kept = options;
       if (amplitudes && amplitudes->engine.device() == Device::kGpu) kept.device = Device::kGpu;
-      const Engine engine = leave_room(Engine(kept, wider.count(), gates), gates);
+      Engine engine(kept, wider.count(), gates);
+      if (may_grow_later) engine = leave_room(engine, gates);
       amplitudes = amplitudes ? std::make_unique<Statevector>(engine, *amplitudes)
                               : std::make_unique<Statevector>(engine);
       timing.allocate = watch.milliseconds();
@@ -163,14 +164,14 @@ void State::apply(const Circuit& circuit, const Progress& progress) {
   check_width(circuit);
   require_one_state(circuit, Outline(circuit), "a state");
   const std::scoped_lock lock(impl_->mutex);
-  make_room(circuit);
+  make_room(circuit, true);
   run(circuit, progress);
 }
 
-void State::make_room(const Circuit& circuit) {
+void State::make_room(const Circuit& circuit, bool may_grow_later) {
   Wires wider = impl_->wires;
   wider.add(circuit);
-  impl_->widen(wider, circuit.num_gates());
+  impl_->widen(wider, circuit.num_gates(), may_grow_later);
 }
 
 void State::run(const Circuit& circuit, const Progress& progress) {
@@ -187,20 +188,21 @@ std::vector<double> State::probabilities(std::span<const int> qubits) const {
   return impl_->read([&](const Readout& readout) { return readout.probabilities(qubits); });
 }
 
-Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed) const {
-  return sample(Circuit(num_qubits()), shots, seed);
+Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed,
+                     const Progress& progress) const {
+  return sample(Circuit(num_qubits()), shots, seed, progress);
 }
 
-Result State::sample(const Circuit& circuit, std::uint64_t shots,
-                     std::optional<std::uint64_t> seed) const {
+Result State::sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed,
+                     const Progress& progress) const {
   check_width(circuit);
-  Result result = sample(sampled_qubits(Outline(circuit), num_qubits()), shots, seed);
+  Result result = sample(sampled_qubits(Outline(circuit), num_qubits()), shots, seed, progress);
   result.registers = circuit.registers();
   return result;
 }
 
 Result State::sample(std::vector<int> measured, std::uint64_t shots,
-                     std::optional<std::uint64_t> seed) const {
+                     std::optional<std::uint64_t> seed, const Progress& progress) const {
   const std::scoped_lock lock(impl_->mutex);
   Result result;
   result.num_qubits = num_qubits();
@@ -208,7 +210,7 @@ Result State::sample(std::vector<int> measured, std::uint64_t shots,
   result.precision = precision();
   result.seed = settle_seed(seed);
   result.samples = impl_->read([&](const Readout& readout) {
-    return readout.sample(std::move(measured), shots, result.seed);
+    return readout.sample(std::move(measured), shots, result.seed, progress);
   });
   result.passes = impl_->passes;
   result.timing_ms = impl_->timing;

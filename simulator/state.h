@@ -47,11 +47,12 @@ class State {
   std::vector<double> probabilities(std::span<const int> qubits) const;
 
   // Measures all qubits `shots` times, without changing the state.
-  Result sample(std::uint64_t shots, std::optional<std::uint64_t> seed = {}) const;
+  Result sample(std::uint64_t shots, std::optional<std::uint64_t> seed = {},
+                const Progress& progress = {}) const;
 
   // As above, with the measurements that end `circuit`, if it has any.
-  Result sample(const Circuit& circuit, std::uint64_t shots,
-                std::optional<std::uint64_t> seed = {}) const;
+  Result sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed = {},
+                const Progress& progress = {}) const;
 
   // The size of all 2^n amplitudes. Throws ResourceError if nothing could hold them.
   std::size_t raw_bytes() const;
@@ -71,12 +72,12 @@ class State {
   struct Impl;
 
   // The two halves of apply(), which leave the check of the circuit to the caller.
-  void make_room(const Circuit& circuit);
+  void make_room(const Circuit& circuit, bool may_grow_later);
   void run(const Circuit& circuit, const Progress& progress);
 
   // `measured` has the qubit of each classical bit, or -1.
-  Result sample(std::vector<int> measured, std::uint64_t shots,
-                std::optional<std::uint64_t> seed) const;
+  Result sample(std::vector<int> measured, std::uint64_t shots, std::optional<std::uint64_t> seed,
+                const Progress& progress) const;
   void check_width(const Circuit& circuit) const;
   void save(NpyFile& file, const Progress& progress) const;
 

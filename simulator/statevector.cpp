@@ -26,7 +26,7 @@ void finish_starting_cuda(Precision precision) {
   schedule::Scheduler scheduler(gates, engine.limits(), schedule::QubitMap(engine.address_bits()));
   while (scheduler.advance())
     backend->run(scheduler.pass(), scheduler.coefficients(), ignore_progress);
-  Readout(*backend, scheduler.map(), Wires::all(1)).sample({0}, 1, 0);
+  Readout(*backend, scheduler.map(), Wires::all(1)).sample({0}, 1, 0, {});
 }
 
 }  // namespace
@@ -49,11 +49,17 @@ Statevector::Statevector(const Engine& chosen, const Statevector& narrow) : Stat
   if (map.live_bits > narrow.map.live_bits) backend->clear(narrow.map.live_bits, map.live_bits);
 }
 
-std::size_t Statevector::run(schedule::Scheduler::Gates gates, const kernels::Poll& poll) {
-  schedule::Scheduler scheduler(std::move(gates), engine.limits(), map);
+std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll) {
   double before = 0;
   double after = 0;
   const kernels::Poll within_pass = [&](double share) { poll(before + share * (after - before)); };
+  // Gates that only change the map can go on for long without a pass.
+  constexpr std::size_t kGatesBetweenPolls = 4096;
+  const auto polling_gates = [&, read = std::size_t{0}](Action& action) mutable {
+    if (++read % kGatesBetweenPolls == 0) within_pass(0);
+    return gates(action);
+  };
+  schedule::Scheduler scheduler(polling_gates, engine.limits(), map);
   std::size_t count = 0;
   for (; scheduler.advance(); ++count) {
     after = scheduler.progress();

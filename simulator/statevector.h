@@ -21,7 +21,7 @@ struct Statevector {
 
   // Starts the passes for some gates, and returns their number. `poll` gets the share of the gates
   // read so far that is done.
-  std::size_t run(schedule::Scheduler::Gates gates, const kernels::Poll& poll);
+  std::size_t run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll);
 
   // Moves the amplitudes so that address bit b is wire wires[b], and writes all zeros.
   void sort(std::span<const int> wires);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cuda/threads.h"
+#include "kernels/errors.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cuda {
@@ -177,6 +178,10 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
 
   const int piece_bits = geometry.piece_bits();
   code.unit_bits = std::max(0, pass.address_bits - piece_bits - 32);
+  if (const int last = piece_bits + static_cast<int>(code.unit_bits) - 1;
+      last >= 0 && pass.tile[last] != bit(last)) {
+    throw DeviceError("this card cannot apply so wide a gate to so large a state; split the gate");
+  }
   const auto units = [&](Index address) {
     return static_cast<std::uint32_t>(address >> (piece_bits + code.unit_bits));
   };

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/errors.h"
+
 namespace qstride::branch {
 namespace {
 
@@ -48,7 +50,7 @@ std::vector<Branch> branches_of(const Batch& batch, std::span<Child> children) {
 }
 
 // A row's first child stays in it where it can. The others go to rows that no child needs.
-void arrange_in_place(Statevector& state, std::span<Child> children) {
+void arrange(std::span<Child> children) {
   std::vector<Child> placed(children.size());
   std::vector<Child*> homeless;
   for (Child& child : children) {
@@ -58,13 +60,20 @@ void arrange_in_place(Statevector& state, std::span<Child> children) {
       homeless.push_back(&child);
     }
   }
-  for (std::size_t row = 0; row < placed.size(); ++row) {
-    if (!placed[row].shots.empty()) continue;
-    placed[row] = std::move(*homeless.back());
+  for (Child& child : placed) {
+    if (!child.shots.empty()) continue;
+    child = std::move(*homeless.back());
     homeless.pop_back();
-    copy_row(state, row, state, placed[row].parent);
   }
   std::ranges::move(placed, children.begin());
+}
+
+// Weighing a channel that is given by its matrices may take a state of its own.
+bool needs_trial_state(const Circuit& circuit) {
+  return std::ranges::any_of(circuit.ops(), [](const Op& op) {
+    const auto* channel = std::get_if<ChannelOp>(&op);
+    return channel != nullptr && channel->type->make == nullptr;
+  });
 }
 
 }  // namespace
@@ -77,25 +86,29 @@ Backlog::Backlog(const Engine& engine, const Circuit& circuit, std::uint64_t sho
                  std::size_t most_states)
     : engine_(engine),
       circuit_(circuit),
+      shots_(shots),
       capacity_(rows_for(engine, shots)),
       states_left_(std::min(most_states, states_for(engine, capacity_)) - 1) {
+  if (states_left_ > 0 && needs_trial_state(circuit)) --states_left_;
   spare_.push_back(std::make_unique<Statevector>(engine, capacity_));
-  if (shots == 0) return;
-  Shots all(shots);
-  std::iota(all.begin(), all.end(), 0);
-  waiting_.emplace_back().rows.push_back({Classical(circuit), std::move(all)});
+  if (shots > 0) waiting_.emplace_back();
 }
 
-// Batches with a state go first, so that one is free when a batch starts again.
+// Batches with a state go first, so that one is free when a batch starts.
 Batch Backlog::take() {
   Batch batch = std::move(waiting_.back());
   waiting_.pop_back();
-  if (!batch.state) {
-    batch.state = find_state();
-    batch.state->map = schedule::QubitMap(engine_.address_bits());
-    batch.state->backend->use_rows(1);
-  }
+  if (!batch.state) start(batch);
   return batch;
+}
+
+void Backlog::start(Batch& batch) {
+  batch.state = find_state();
+  batch.state->map = schedule::QubitMap(engine_.address_bits());
+  batch.state->backend->use_rows(1);
+  Shots all(shots_);
+  std::iota(all.begin(), all.end(), 0);
+  batch.rows.push_back({Classical(circuit_), std::move(all)});
 }
 
 std::unique_ptr<Statevector> Backlog::find_state() {
@@ -106,21 +119,24 @@ std::unique_ptr<Statevector> Backlog::find_state() {
   }
   if (states_left_ == 0) return nullptr;
   --states_left_;
-  return std::make_unique<Statevector>(engine_, capacity_);
+  try {
+    return std::make_unique<Statevector>(engine_, capacity_);
+  } catch (const ResourceError&) {
+    states_left_ = 0;  // Someone else has taken memory since the start.
+    return nullptr;
+  }
 }
 
-void Backlog::fork(const Batch& batch, std::span<Child> children, const Settle& settle) {
-  Batch forked{find_state(), {}, {}};
+void Backlog::fork(const Batch& batch, std::size_t part, std::span<Child> children,
+                   const Settle& settle) {
+  Batch forked{find_state(), {}, {}, batch.way};
+  forked.way.push_back(part);
   if (!forked.state) {
-    Shots shots;
-    for (const Child& child : children)
-      shots.insert(shots.end(), child.shots.begin(), child.shots.end());
-    std::ranges::sort(shots);
-    forked.rows.push_back({Classical(circuit_), std::move(shots)});
-    forked.place.scouted = batch.place.scouted;
     waiting_.push_front(std::move(forked));
     return;
   }
+  arrange(children);
+  forked.splits = forked.way.size();
   forked.state->map = batch.state->map;
   forked.state->backend->use_rows(children.size());
   for (std::size_t row = 0; row < children.size(); ++row) {
@@ -141,13 +157,19 @@ void Backlog::split(Batch& batch, std::vector<Child> children, const Settle& set
   }
   // Going on with the fewest shots keeps the waiting batches to about the logarithm of them.
   std::ranges::stable_sort(parts, std::greater{}, count_shots);
-  for (const std::span<Child> part : std::span(parts).first(parts.size() - 1)) {
-    fork(batch, part, settle);
+  if (parts.size() > 1 && batch.splits == batch.way.size()) {
+    for (std::size_t part = 0; part + 1 < parts.size(); ++part)
+      fork(batch, part, parts[part], settle);
+    batch.way.push_back(parts.size() - 1);
   }
-  arrange_in_place(*batch.state, parts.back());
-  batch.state->backend->use_rows(parts.back().size());
-  batch.rows = branches_of(batch, parts.back());
-  settle(batch, parts.back());
+  const std::span<Child> own = parts[parts.size() > 1 ? batch.way[batch.splits++] : 0];
+  arrange(own);
+  for (std::size_t row = 0; row < own.size(); ++row) {
+    if (own[row].parent != row) copy_row(*batch.state, row, *batch.state, own[row].parent);
+  }
+  batch.state->backend->use_rows(own.size());
+  batch.rows = branches_of(batch, own);
+  settle(batch, own);
 }
 
 }  // namespace qstride::branch

@@ -35,6 +35,9 @@ struct Batch {
   std::unique_ptr<Statevector> state;
   std::vector<Branch> rows;
   Place place;
+  // Which part it was at each split. While it starts again, it has made only some of these.
+  std::vector<std::size_t> way;
+  std::size_t splits = 0;
 };
 
 // Some shots of a row that go on together.
@@ -47,9 +50,9 @@ struct Child {
   double others = 0;  // The probability of the other outcomes.
 };
 
-// The batches that wait their turn, within a bounded amount of memory. Shots for which there is no
-// room wait without a state and start again, which takes them the same way: a shot's random
-// numbers depend on its own number alone.
+// The batches that wait their turn, within a bounded amount of memory. A batch for which there is
+// no room keeps only its way. It starts again with all shots and drops the other parts at each
+// split, so it arrives as it was, to the last bit: the shots do not depend on the memory.
 class Backlog {
  public:
   Backlog(const Engine& engine, const Circuit& circuit, std::uint64_t shots,
@@ -68,10 +71,12 @@ class Backlog {
 
  private:
   std::unique_ptr<Statevector> find_state();
-  void fork(const Batch& batch, std::span<Child> children, const Settle& settle);
+  void start(Batch& batch);
+  void fork(const Batch& batch, std::size_t part, std::span<Child> children, const Settle& settle);
 
   const Engine& engine_;
   const Circuit& circuit_;
+  std::uint64_t shots_;
   std::size_t capacity_;
   std::size_t states_left_;  // That may still be allocated.
   std::deque<Batch> waiting_;

@@ -18,11 +18,14 @@ namespace {
 
 // For Device::kAuto: the gates of all branches, if each op with an outcome doubles them. A small
 // state is better off on the CPU however many it has, since each split waits for the device.
-std::size_t expected_gates(const Circuit& circuit, int wires, std::uint64_t shots) {
+std::size_t expected_gates(const Circuit& circuit, const Outline& outline, int wires,
+                           std::uint64_t shots) {
   constexpr int kFewestWiresWorthAGpu = 17;
   std::size_t branches = 1;
   std::size_t gates = 0;
-  for (const Op& op : circuit.ops()) {
+  for (std::size_t index = 0; index < circuit.ops().size(); ++index) {
+    const Op& op = circuit.ops()[index];
+    if (outline.is_final(index, 0)) continue;
     gates += branches;
     if (has_outcome(op) && wires >= kFewestWiresWorthAGpu) branches = std::min(2 * branches, shots);
   }
@@ -36,7 +39,6 @@ class Brancher {
       : circuit_(circuit),
         outline_(outline),
         wires_(wires),
-        walker_(circuit, wires),
         shots_(run.shots),
         measured_(sampled_qubits(outline, circuit.num_qubits())),
         words_((measured_.size() + kWordBits - 1) / kWordBits),
@@ -44,6 +46,7 @@ class Brancher {
           if (run.progress)
             run.progress(static_cast<double>(finished_) / static_cast<double>(shots_));
         }),
+        walker_(circuit, wires, poll_),
         backlog_(engine, circuit, run.shots, most_states),
         collapser_(backlog_, wires, seed, poll_) {}
 
@@ -81,7 +84,7 @@ class Brancher {
       if (place.entry == qubits->size()) {
         place.entry = 0;
         ++place.op;
-      } else if (measure != nullptr && outline_.is_final(place.op, place.entry)) {
+      } else if (outline_.is_final(place.op, place.entry)) {
         ++place.entry;
       } else {
         collapser_.measure(batch, (*qubits)[place.entry], measure);
@@ -101,7 +104,8 @@ class Brancher {
     for (std::size_t row = 0; row < batch.rows.size(); ++row) {
       const auto& [classical, shots] = batch.rows[row];
       const std::uint64_t seed = kernels::scramble(collapser_.seed_at(batch.place)) + shots[0];
-      const Samples finals = readout.sample(measured_, any_final ? shots.size() : 0, seed, row);
+      const Samples finals =
+          readout.sample(measured_, any_final ? shots.size() : 0, seed, poll_, row);
       for (std::size_t i = 0; i < shots.size(); ++i) {
         std::uint64_t* record = records_.get() + shots[i] * words_;
         if (outline_.writes_clbits()) std::ranges::copy(classical.clbit_words(), record);
@@ -120,13 +124,13 @@ class Brancher {
   const Circuit& circuit_;
   const Outline& outline_;
   const Wires& wires_;
-  const Walker walker_;
   const std::size_t shots_;
   const std::vector<int> measured_;
   const std::size_t words_;  // Of a record.
   std::size_t finished_ = 0;
   std::size_t passes_ = 0;
   const kernels::Poll poll_;
+  const Walker walker_;
   Backlog backlog_;
   Collapser collapser_;
   std::shared_ptr<std::uint64_t[]> records_;
@@ -139,7 +143,8 @@ Result run_branches(const Circuit& circuit, const Outline& outline, const Option
   const Stopwatch total;
   Wires wires(circuit.num_qubits());
   wires.add(circuit);
-  const Engine engine(options, wires.count(), expected_gates(circuit, wires.count(), run.shots));
+  const Engine engine(options, wires.count(),
+                      expected_gates(circuit, outline, wires.count(), run.shots));
   Result result;
   result.num_qubits = circuit.num_qubits();
   result.device = engine.device();

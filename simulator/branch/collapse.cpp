@@ -90,13 +90,11 @@ void Collapser::measure(Batch& batch, int qubit, const MeasureOp* op) {
   schedule::QubitMap& map = batch.state->map;
   const kernels::Parity parity = wires_.parity(map, qubit);
   if ((parity & kernels::low_bits(map.live_bits)) == 0) {
-    // The map alone knows the outcome. The draw is counted, since a shot that starts again may get
-    // here with another map.
+    // The map alone knows the outcome.
     for (std::size_t row = 0; row < batch.rows.size(); ++row) {
       record(batch, row, kernels::value_at(parity, 0));
     }
     if (op == nullptr && !wires_.is_idle(qubit)) map.parities[wires_[qubit]] &= ~kernels::kNegated;
-    ++batch.place.draws;
     ++batch.place.entry;
     return;
   }

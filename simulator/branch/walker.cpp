@@ -1,6 +1,7 @@
 #include "simulator/branch/walker.h"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <utility>
 
@@ -13,14 +14,28 @@ namespace {
 // the cost of one shot and not of all.
 constexpr std::size_t kSuspectIterations = 1000;
 
-// Counts a jump back to a loop's start. False if one shot must first be sent ahead.
-bool iterate(Place& place) {
-  if (place.iterations == kSuspectIterations && !place.scouted) return false;
-  if (++place.iterations > kMaxIterations) {
-    throw InputError("a shot is still in this loop after " + std::to_string(kMaxIterations) +
-                     " iterations, which is the limit; does its condition ever fail?");
-  }
-  return true;
+// Whether the body of the loop at `start` has a break, or writes something that its condition
+// reads.
+bool can_end(const Circuit& circuit, std::size_t start) {
+  const auto& loop = std::get<FlowOp>(circuit.ops()[start]);
+  const auto is_read = [&](int variable, const std::vector<int>& bits) {
+    bool read = false;
+    loop.condition.for_each_leaf([&](const Expression::Node& leaf) {
+      read |= variable == kClbits
+                  ? std::ranges::find_first_of(leaf.clbits, bits) != leaf.clbits.end()
+                  : leaf.kind == Expression::Node::Kind::kVariable && leaf.index == variable;
+    });
+    return read;
+  };
+  const auto body = std::span(circuit.ops()).subspan(start, loop.target - start);
+  return std::ranges::any_of(body, [&](const Op& op) {
+    if (const auto* measure = std::get_if<MeasureOp>(&op))
+      return is_read(measure->variable, measure->clbits);
+    if (const auto* assign = std::get_if<AssignOp>(&op))
+      return is_read(assign->variable, assign->clbits);
+    const auto* flow = std::get_if<FlowOp>(&op);
+    return flow != nullptr && flow->kind == FlowOp::Kind::kBreak;
+  });
 }
 
 // Puts the op's place in front of a fault, such as a division by zero, that shows only in a run.
@@ -62,13 +77,27 @@ bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
   std::size_t next = place.op + 1;
   if (const auto* flow = std::get_if<FlowOp>(&op)) {
     next = batch.rows[0].classical.next(*flow, place.op, values_);
-    if (next < place.op && !iterate(place)) return false;
+    if (next < place.op && !iterate(place, next)) return false;
   } else if (const auto* assign = std::get_if<AssignOp>(&op)) {
     for (Branch& row : batch.rows) row.classical.assign(*assign, circuit_.variables(), values_);
   } else {
     is_gate = describe_gate(op, batch.rows[0].classical, values_, wires_, action);
   }
   place.op = next;
+  return true;
+}
+
+// Counts a jump back to a loop's start. False if one shot must first be sent ahead.
+bool Walker::iterate(Place& place, std::size_t start) const {
+  poll_(0);
+  if (place.iterations == kSuspectIterations && !place.scouted) return false;
+  if (std::has_single_bit(++place.iterations) && !can_end(circuit_, start)) {
+    throw InputError("this loop never ends: nothing in it changes its condition");
+  }
+  if (place.iterations > kMaxIterations) {
+    throw InputError("a shot is still in this loop after " + std::to_string(kMaxIterations) +
+                     " iterations, which is the limit; does its condition ever fail?");
+  }
   return true;
 }
 

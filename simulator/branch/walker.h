@@ -23,8 +23,8 @@ inline bool has_outcome(const Op& op) {
 
 class Walker {
  public:
-  Walker(const Circuit& circuit, const Wires& wires)
-      : circuit_(circuit), wires_(wires), values_(circuit.parameter_values({})) {}
+  Walker(const Circuit& circuit, const Wires& wires, const kernels::Poll& poll)
+      : circuit_(circuit), wires_(wires), poll_(poll), values_(circuit.parameter_values({})) {}
 
   // Moves the batch past its next gate. False at the end, at an op with an outcome, and where the
   // batch must part ways.
@@ -35,10 +35,12 @@ class Walker {
 
  private:
   bool step(Batch& batch, Action& action, bool& is_gate) const;
+  bool iterate(Place& place, std::size_t start) const;
   bool agrees(const Batch& batch, std::size_t row) const;
 
   const Circuit& circuit_;
   const Wires& wires_;
+  const kernels::Poll& poll_;
   const Parameters values_;
 };
 

@@ -55,6 +55,7 @@ void Window::add(const Phase& phase) {
 void Window::add(Update&& update) {
   Node node;
   node.update = std::move(update);
+  numbers_ += node.update.matrices.size();
   const auto directions = node.update.directions();
   for (const Index direction : directions) node.moved |= direction;
   for (const Parity parity : node.update.parities()) node.watched |= parity;
@@ -126,6 +127,7 @@ void Window::forget_done() {
   unclaimed_.clear();
   pending_ = {};
   pending_terms_ = 0;
+  numbers_ = 0;
   for (Operation& operation : rest) add(std::move(operation));
 }
 

@@ -18,7 +18,9 @@ class Window {
  public:
   explicit Window(int capacity) : capacity_(capacity) {}
 
-  bool has_room() const { return node_count() < capacity_ && term_count() < kMaxTerms; }
+  bool has_room() const {
+    return node_count() < capacity_ && term_count() < kMaxTerms && numbers_ < kMaxNumbers;
+  }
   void add(Operation&& operation);
 
   // Whether enough is done that forgetting it is worth the work.
@@ -46,6 +48,7 @@ class Window {
 
  private:
   static constexpr int kMaxTerms = 2048;
+  static constexpr std::size_t kMaxNumbers = 1 << 21;  // Of matrices: 32 MiB.
 
   struct Range {
     std::size_t begin = 0;
@@ -82,6 +85,7 @@ class Window {
   std::vector<int> needed_;  // Scratch for add().
   NodeSet pending_;
   int pending_terms_ = 0;
+  std::size_t numbers_ = 0;
 };
 
 inline bool any_in(std::span<const int> nodes, const NodeSet& set) {

@@ -89,7 +89,6 @@ TEST(Dynamic, TheOutlineTellsFinalMeasurements) {
   EXPECT_FALSE(outline.is_final(0, 3)) << "its bit may be overwritten";
   EXPECT_FALSE(outline.is_final(5, 0)) << "it stands in a block";
   EXPECT_THAT(outline.measured_qubits(), ElementsAre(0, -1, -1, -1, 0));
-  EXPECT_THAT(outline.touched(), ElementsAre(true, true, true, true, true, false));
 }
 
 TEST(Dynamic, LateBindingEqualsEarlyBindingForEveryGate) {

@@ -137,12 +137,45 @@ TEST_P(Conformance, WideRecordsOfManyBranchesAreIndependentAndRepeatable) {
 }
 
 TEST_P(Conformance, AnEndlessLoopIsStopped) {
-  Circuit circuit(1, 1);
-  circuit.begin_while(Value(1)).append("h", {0});
-  if (!on_gpu()) circuit.measure({0}, {0});  // A card takes seconds over so many splits.
-  circuit.end_block();
-  EXPECT_THAT(refusal([&] { simulator().run(circuit, seeded(16)); }),
-              AllOf(HasSubstr("ops["), HasSubstr("100000 iterations")));
+  Circuit hopeless(2, 2);
+  hopeless.begin_while(parse_expression("bits(1) == 0"))
+      .append("h", {0})
+      .measure({0}, {0})
+      .end_block();
+  EXPECT_THAT(refusal([&] { simulator().run(hopeless); }),
+              AllOf(HasSubstr("ops[3]"), HasSubstr("never ends")));
+
+  Circuit unlucky(2, 2);
+  unlucky.begin_while(parse_expression("bits(1) == 0")).append("h", {0});
+  // A card would take seconds over so many splits.
+  if (!on_gpu()) unlucky.measure({0}, {0});
+  unlucky.assign({.clbits = {1}, .value = Value(0)}).end_block();
+  EXPECT_THAT(refusal([&] { simulator().run(unlucky, seeded(16)); }),
+              HasSubstr("100000 iterations"));
+}
+
+TEST_P(Conformance, ResetsAfterTheLastMeasurementsSplitNothing) {
+  Circuit circuit = entangler(4);
+  circuit.measure({0, 1, 2}, {0, 1, 2});
+  const std::size_t plain = simulator().run(circuit).passes;
+  const Result result = simulator().run(circuit.reset({0, 1, 2, 3}), seeded(10000));
+  EXPECT_EQ(result.passes, plain);
+  expect_follows(result, reference_distribution(circuit));
+
+  Circuit sampled_whole = entangler(3);
+  sampled_whole.reset({1});
+  expect_follows(simulator().run(sampled_whole, seeded(10000)),
+                 reference_distribution(sampled_whole));
+}
+
+TEST_P(Conformance, ProgressIsAskedForWhileNoPassRuns) {
+  Circuit circuit(3);
+  for (int i = 0; i < 50000; ++i) circuit.append("cx", {i % 3, (i + 1) % 3});
+  int calls = 0;
+  RunOptions run = seeded(0);
+  run.progress = [&](double /*share*/) { ++calls; };
+  simulator().run(circuit, run);
+  EXPECT_GE(calls, 10);
 }
 
 TEST_P(Conformance, ALongLoopThatEndsKeepsEveryShot) {

@@ -11,9 +11,10 @@ TEST(Backlog, ShotsThatStartAgainTakeTheSameWay) {
   for (const int qubits : {5, 15}) {
     Circuit circuit = entangler(qubits);
     for (int bit = 0; bit < 5; ++bit) {
-      circuit.measure({bit}, {bit}).append("h", {bit});
+      circuit.measure({bit}, {bit}).reset({bit}).append("ry", {bit}, {1.0 + bit});
       circuit.begin_if(Expression::bits({bit})).append("cx", {bit, (bit + 1) % 5}).end_block();
     }
+    circuit.measure({0, 2, 4}, {5, 6, 7});
     RunOptions run;
     run.shots = 300;
     run.seed = 1;
