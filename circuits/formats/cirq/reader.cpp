@@ -58,7 +58,8 @@ class Reader {
     return found->second;
   }
 
-  Qubits qubits(const Json& list, const Context& context) const {
+  Qubits qubits(const Json& list, const Context& context) {
+    spend(list.list().size());
     Qubits all;
     for (const Json& value : list.list()) all.push_back(qubit(value, context));
     return all;
@@ -125,6 +126,8 @@ class Reader {
   }
 
   void subcircuit(const Json& op, Context context) {
+    spend(op["qubit_map"].list().size() + op["measurement_key_map"].members().size() +
+          op["param_resolver"]["param_dict"].list().size());
     Scope scope(*context.scope, op);
     context.scope = &scope;
     const Json& body = survey_.resolve(op["circuit"]);
