@@ -40,7 +40,7 @@ TEST(Cpu, GivesTheSameBitsAtAnyThreadCount) {
   const auto readout = [&](int threads) {
     const auto backend = random_state(kBits, threads);
     std::vector<std::uint64_t> shots(20000);
-    backend->sample(kBits, 1, all, shots);
+    backend->sample(0, kBits, 1, all, shots);
     std::vector<double> marginal(2);
     backend->marginal({0, all}, 4, marginal);
     const auto state = amplitudes(*backend, kBits);
@@ -75,13 +75,13 @@ TEST(Cpu, GrowsALargeState) {
 TEST(Cpu, SamplesWithinLongChunks) {
   constexpr int kBits = 25;
   const auto backend = make_backend({Precision::kSingle, kBits}, 0);
-  backend->clear_above(0);
+  backend->clear(0, kBits);
   auto* state = static_cast<std::complex<float>*>(backend->data());
   state[0] = 0;
   state[bit(24) + 3] = 0.6F;
   state[bit(24) + 29] = {0, 0.8F};
   std::vector<std::uint64_t> shots(10000);
-  backend->sample(kBits, 1, unit_vectors(kBits), shots);
+  backend->sample(0, kBits, 1, unit_vectors(kBits), shots);
   const auto first = std::ranges::count(shots, bit(24) + 3);
   EXPECT_NEAR(first, 3600, 250);
   EXPECT_EQ(first + std::ranges::count(shots, bit(24) + 29), shots.size());
