@@ -11,7 +11,6 @@
 #include "bindings/gil.h"
 #include "bindings/integers.h"
 #include "bindings/shared_circuit.h"
-#include "circuits/outline.h"
 
 namespace qstride::python {
 namespace {
@@ -34,10 +33,7 @@ py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::han
   options.seed = optional_whole_number<std::uint64_t>("seed", seed);
   options.progress = check_signals();
   const auto snapshot = bound(circuit, params);
-  Result result = without_gil([&] { return simulator.run(*snapshot, options); });
-  // Where nothing writes a classical bit, the samples are of the qubits.
-  if (!result.registers.empty() && !Outline(*snapshot).writes_clbits()) result.registers.clear();
-  return to_python(std::move(result));
+  return to_python(without_gil([&] { return simulator.run(*snapshot, options); }));
 }
 
 State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params) {

@@ -20,3 +20,6 @@ qstride_module(circuits
     formats/qasm_writer/program.cpp formats/qasm_writer/synthesis.cpp
   LINKS qstride_gates
   HEADER_ONLY_LINKS nlohmann_json::nlohmann_json)
+
+# Its keywords have the same short names as the operators and the syntax.
+set_source_files_properties(formats/qasm/names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

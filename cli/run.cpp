@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "circuits/outline.h"
 #include "cli/commands.h"
 #include "cli/histogram.h"
 #include "cli/output.h"
@@ -117,7 +116,7 @@ void run_command(const Circuit& circuit, const Options& options, RunOptions run,
     result = Simulator(options).run(circuit, run);
   }
   Watch::check();
-  if (report.records && (result.registers.empty() || !Outline(circuit).writes_clbits())) {
+  if (report.records && result.registers.empty()) {
     result.registers = {{"c", 0, static_cast<int>(result.samples.width())}};
   }
   emit(report.json ? as_json(result, run, report) : as_text(result, run, report));

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kBarWidth = 40;
+constexpr int kProgressWidth = 40;
 
 std::atomic<bool> watching = false;
 std::atomic<int> pending_status = 0;
@@ -57,8 +57,8 @@ void Watch::draw(double share) {
   next_draw_ = now + 100ms;
   drawn_ = true;
   share = std::clamp(share, 0.0, 1.0);
-  const std::string bar(static_cast<std::size_t>(share * kBarWidth), '#');
-  std::fprintf(stderr, "\r[%-*s] %3.0f%%", kBarWidth, bar.c_str(), 100 * share);
+  const std::string bar(static_cast<std::size_t>(share * kProgressWidth), '#');
+  std::fprintf(stderr, "\r[%-*s] %3.0f%%", kProgressWidth, bar.c_str(), 100 * share);
 }
 
 }  // namespace qstride::cli

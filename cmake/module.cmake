@@ -1,3 +1,18 @@
+# Under CMAKE_UNITY_BUILD, compiles a target's C++ sources a folder at a time. Most of a small file's
+# time goes on headers, so this is several times as fast, for clang-tidy too. The files of a folder
+# must then not share a local name.
+function(qstride_unify target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # qstride_module(NAME [SOURCES file...] [LINKS target...] [HEADER_ONLY_LINKS target...])
 #
 # Makes the static library qstride_NAME, whose includes start at the repository's root.
@@ -7,6 +22,7 @@ function(qstride_module name)
   string(REGEX REPLACE "^(qstride_)?(.+)$" "qstride_\\2" target ${name})
   if(arg_SOURCES)
     add_library(${target} STATIC ${arg_SOURCES})
+    qstride_unify(${target})
     set(scope PUBLIC)
   else()
     add_library(${target} INTERFACE)

@@ -16,6 +16,7 @@ endif()
 option(QSTRIDE_CUDA "Build the CUDA back end" ${have_nvcc})
 option(QSTRIDE_TESTS "Build the C++ tests" ${PROJECT_IS_TOP_LEVEL})
 option(QSTRIDE_PYTHON "Build the Python module" OFF)
+option(CMAKE_UNITY_BUILD "Compile a folder at a time" ${PROJECT_IS_TOP_LEVEL})
 option(QSTRIDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -10,5 +10,4 @@ qstride_module(simulator
     state.cpp statevector.cpp system.cpp wires.cpp
     whole_file.cpp
   LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)
-set_source_files_properties(system.cpp PROPERTIES
-  COMPILE_DEFINITIONS QSTRIDE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(qstride_simulator PRIVATE QSTRIDE_VERSION="${PROJECT_VERSION}")

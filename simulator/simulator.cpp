@@ -23,7 +23,7 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
   Result result = outline.is_static() ? run_static(circuit, outline, run)
                                       : branch::run_branches(circuit, outline, options_, run);
-  result.registers = circuit.registers();
+  if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }
 

@@ -196,8 +196,9 @@ Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed,
 Result State::sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed,
                      const Progress& progress) const {
   check_width(circuit);
-  Result result = sample(sampled_qubits(Outline(circuit), num_qubits()), shots, seed, progress);
-  result.registers = circuit.registers();
+  const Outline outline(circuit);
+  Result result = sample(sampled_qubits(outline, num_qubits()), shots, seed, progress);
+  if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }
 

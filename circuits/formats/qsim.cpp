@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kQuarter = std::numbers::pi / 4;
 
-struct Row {
+struct QsimRow {
   std::string_view name;
   std::string_view gate;
   int qubits = 1;
@@ -25,7 +25,7 @@ struct Row {
 };
 
 // clang-format off
-constexpr auto kRows = std::to_array<Row>({
+constexpr auto kRows = std::to_array<QsimRow>({
     {"id1", "id"}, {"h", "h"}, {"t", "t"}, {"s", "s"}, {"x", "x"}, {"y", "y"}, {"z", "z"},
     {"x_1_2", "sx"}, {"rx", "rx", 1, 1}, {"ry", "ry", 1, 1}, {"rz", "rz", 1, 1},
     {"y_1_2", "ry", 1, 0, [](auto& a) { a = {2 * kQuarter}; }, kQuarter},
@@ -38,17 +38,17 @@ constexpr auto kRows = std::to_array<Row>({
 });
 // clang-format on
 
-const Row& row_named(const std::string& name) {
-  const auto* row = std::ranges::find(kRows, name, &Row::name);
+const QsimRow& row_named(const std::string& name) {
+  const auto* row = std::ranges::find(kRows, name, &QsimRow::name);
   if (row != kRows.end()) return *row;
   std::vector<std::string_view> names{"c", "m"};
-  for (const Row& each : kRows) names.push_back(each.name);
+  for (const QsimRow& each : kRows) names.push_back(each.name);
   throw InputError(unknown_name("qsim gate", name, names));
 }
 
-class Reader {
+class QsimReader {
  public:
-  explicit Reader(const Source& source) : source_(source) {}
+  explicit QsimReader(const Source& source) : source_(source) {}
 
   Circuit read() {
     try {
@@ -135,7 +135,7 @@ class Reader {
       name = lower_case(word());
     }
     if (name.empty()) unexpected("a gate", name);
-    const Row& row = row_named(name);
+    const QsimRow& row = row_named(name);
     for (int i = 0; i < row.qubits; ++i) spec.qubits.push_back(qubit());
     for (int i = 0; i < row.angles; ++i) spec.params.push_back(number<double>("an angle"));
     if (row.adjust != nullptr) row.adjust(spec.params);
@@ -165,6 +165,6 @@ class Reader {
 
 }  // namespace
 
-Circuit from_qsim(const Source& source) { return Reader(source).read(); }
+Circuit from_qsim(const Source& source) { return QsimReader(source).read(); }
 
 }  // namespace qstride::formats

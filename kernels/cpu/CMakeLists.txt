@@ -4,6 +4,9 @@ qstride_module(kernels_cpu
     pass_runner.cpp sample.cpp team.cpp
   LINKS Threads::Threads)
 
+# It includes itself once for each instruction set.
+set_source_files_properties(instruction_set.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Highway's headers suffice (see instruction_set.cpp), as long as they assert nothing. The kernels
 # keep vectors in arrays, which rules out the targets whose vectors have no fixed size.
 target_include_directories(qstride_kernels_cpu SYSTEM PRIVATE

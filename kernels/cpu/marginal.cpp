@@ -10,7 +10,7 @@
 namespace qstride::kernels::cpu {
 namespace {
 
-constexpr int kBlockBits = 10;
+constexpr int kSumBlockBits = 10;
 
 // If the kept bits make fewer tasks, each outcome is summed in parts.
 constexpr int kTaskBits = 8;
@@ -24,7 +24,7 @@ template <class Real>
 void marginal(const std::complex<Real>* state, const AffineRange& range, Index kept,
               std::span<double> out, Team& team) {
   const int bits = static_cast<int>(range.columns.size());
-  const int block_bits = std::min(bits, kBlockBits);
+  const int block_bits = std::min(bits, kSumBlockBits);
   const Walk addresses(range.columns.first(block_bits));
   Walk outcomes;
   int low_kept = 0;
@@ -44,7 +44,7 @@ void marginal(const std::complex<Real>* state, const AffineRange& range, Index k
 
   const Index blocks = bit(summed_columns.size());
   team.split(bit(task_columns.size()), blocks << block_bits, [&](Index first, Index last) {
-    std::array<double, 1 << kBlockBits> sums;
+    std::array<double, 1 << kSumBlockBits> sums;
     for (Index task = first; task < last; ++task) {
       std::fill_n(sums.begin(), addresses.size(), 0.0);
       const Index origin = range.origin ^ combine(task_columns, task);

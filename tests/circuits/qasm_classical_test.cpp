@@ -9,7 +9,7 @@
 namespace qstride::test {
 namespace {
 
-void expect_distribution(const Circuit& circuit, const Distribution& expected,
+void expect_through_json(const Circuit& circuit, const Distribution& expected,
                          const Parameters& values = {}) {
   const Distribution found = reference_distribution(from_json(to_json(circuit), "f"), values);
   EXPECT_LT(total_variation(found, expected), 1e-10) << testing::PrintToString(found);
@@ -33,9 +33,9 @@ TEST(QasmClassical, TheSampleProgramsGiveTheirAnswers) {
   const auto sample = [](const char* name) {
     return load(source_path("tests/circuits/qasm") / name);
   };
-  expect_distribution(sample("adder.qasm"), {{"1100", 1}});
-  expect_distribution(sample("modifiers.qasm"), {{"0000", 1}}, {{"θ", 0.7}});
-  expect_distribution(sample("feedback.qasm"),
+  expect_through_json(sample("adder.qasm"), {{"1100", 1}});
+  expect_through_json(sample("modifiers.qasm"), {{"0000", 1}}, {{"θ", 0.7}});
+  expect_through_json(sample("feedback.qasm"),
                       {{"01", 0.5}, {"10", 0.25}, {"11", 0.125}, {"00", 0.125}});
 }
 
@@ -164,7 +164,7 @@ TEST(QasmClassical, OnlyGlobalBitsAreCounted) {
       h q[0]; cx q[0], q[1]; measure q[0]; a = ~parity(q); b[1] = measure q[1];)",
                                 "f");
   EXPECT_THAT(circuit.registers(), testing::ElementsAre(Register{"a", 0, 1}, Register{"b", 1, 2}));
-  expect_distribution(circuit, {{"001", 0.5}, {"101", 0.5}});
+  expect_through_json(circuit, {{"001", 0.5}, {"101", 0.5}});
 }
 
 TEST(QasmClassical, ALongWhileLoopGoesOnAtRunTime) {

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
-std::string fault(const std::string& second_line) {
+std::string qasm_fault(const std::string& second_line) {
   return refusal([&] { parse("qubit[2] q; bit[2] c;\n" + second_line, "f"); });
 }
 
@@ -85,7 +85,7 @@ TEST(QasmFiles, AnErrorGivesItsPlaceAndCause) {
       {"extern f(int) -> bit;", R"(f:2:1: "extern" is not supported)"},
       {"#pragma braket noise bit_flip(0.1) q[0]", "cannot be left out"},
   };
-  for (const auto& [text, expected] : cases) EXPECT_THAT(fault(text), HasSubstr(expected));
+  for (const auto& [text, expected] : cases) EXPECT_THAT(qasm_fault(text), HasSubstr(expected));
   EXPECT_THAT(refusal([] { parse("# Bell\nOPENQASM 2.0;", "f"); }), HasSubstr("starts with //"));
   EXPECT_THAT(refusal([] { parse("OPENQASM 2.0;", "f"); }), HasSubstr("has no qubits"));
 }
@@ -115,7 +115,7 @@ TEST(QasmFiles, GrowthBeyondTheLimitsIsRefused) {
       {"bit[10**9] d;", "must be from 0 to 65536"},
       {"array[int, 1000000, 1000000] a;", "expands beyond the limit"},
   };
-  for (const auto& [text, expected] : cases) EXPECT_THAT(fault(text), HasSubstr(expected));
+  for (const auto& [text, expected] : cases) EXPECT_THAT(qasm_fault(text), HasSubstr(expected));
   const char* branching = "def f(int n) { if (n > 0) { f(n - 1); f(n - 1); } } f(60);";
   EXPECT_THAT(refusal([&] { from_qasm(branching, "f", {.max_steps = 1000}); }),
               HasSubstr("1000 steps"));
@@ -156,7 +156,7 @@ TEST(QasmFiles, AnIncludeReadsOnlyFromTheCircuitsFolderAndBelow) {
   for (const auto& row : cases) {
     EXPECT_THAT(refusal([&] { load(including(row.first)); }), HasSubstr(row.second));
   }
-  EXPECT_THAT(fault("include \"README.md\";"), HasSubstr("has no folder"));
+  EXPECT_THAT(qasm_fault("include \"README.md\";"), HasSubstr("has no folder"));
 }
 
 TEST(QasmFiles, AnyCutIsReadOrRefusedWithAPlace) {

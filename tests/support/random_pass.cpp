@@ -27,9 +27,10 @@ Index random_mask(int bits, std::mt19937_64& random) {
          (kind == 1 ? bit(static_cast<int>(random() % bits)) : 0);
 }
 
-class Generator {
+class PassGenerator {
  public:
-  Generator(const kernels::PassLimits& limits, const PassRecipe& recipe, std::mt19937_64& random)
+  PassGenerator(const kernels::PassLimits& limits, const PassRecipe& recipe,
+                std::mt19937_64& random)
       : limits_(limits), recipe_(recipe), random_(random), rows_(recipe.coefficient_rows) {}
 
   RandomPass generate() {
@@ -173,7 +174,7 @@ class Generator {
 
 RandomPass random_pass(const kernels::PassLimits& limits, const PassRecipe& recipe,
                        std::mt19937_64& random) {
-  return Generator(limits, recipe, random).generate();
+  return PassGenerator(limits, recipe, random).generate();
 }
 
 kernels::Vectors random_basis(int count, int bits, std::mt19937_64& random) {

@@ -10,7 +10,7 @@
 namespace qstride::qasm {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool ends_line(char c) { return c == '\n' || c == '\r'; }
@@ -58,7 +58,7 @@ void Lexer::read(Token& token) {
   token.symbol = 0;
   token.word = Word::kNone;
   if (starts_name(c)) {
-    token.kind = Kind::kName;
+    token.kind = TokenKind::kName;
     token.text = read_word();
     token.name = &names_[token.text];
     token.word = token.name->word;
@@ -71,11 +71,11 @@ void Lexer::read(Token& token) {
     read_word();
     token.text = since(start + 1);
     read_integer(token, 10);
-    if (token.kind != Kind::kNumber) token.value = ~std::uint64_t{0};
-    token.kind = Kind::kPhysical;
+    if (token.kind != TokenKind::kNumber) token.value = ~std::uint64_t{0};
+    token.kind = TokenKind::kPhysical;
     token.text = since(start);
   } else if (next_ == end_) {
-    token.kind = Kind::kEnd;
+    token.kind = TokenKind::kEnd;
     token.text = since(start);
   } else {
     read_symbol(token);
@@ -136,7 +136,7 @@ void Lexer::read_number(Token& token) {
       result = std::from_chars(plain.data(), plain.data() + plain.size(), real);
     }
     if (result.ec != std::errc{}) throw Fault(start, quote(token.text) + " is out of range");
-    token.kind = Kind::kNumber;
+    token.kind = TokenKind::kNumber;
     token.value = real;
   }
   read_unit(token);
@@ -153,8 +153,8 @@ void Lexer::read_integer(Token& token, int base) {
     throw Fault(token.text.data(),
                 quote(token.text) + " is not a number in base " + std::to_string(base));
   }
-  token.kind = result.ec == std::errc{} ? Kind::kNumber : Kind::kWideNumber;
-  token.value = token.kind == Kind::kNumber ? word : base;
+  token.kind = result.ec == std::errc{} ? TokenKind::kNumber : TokenKind::kWideNumber;
+  token.value = token.kind == TokenKind::kNumber ? word : base;
 }
 
 void Lexer::read_unit(Token& token) {
@@ -164,7 +164,7 @@ void Lexer::read_unit(Token& token) {
   const std::string_view unit = read_word();
   if (unit == "im") throw Fault(token.text.data(), "complex numbers are not supported");
   if (!unit.empty() && std::ranges::find(kUnits, unit) != kUnits.end()) {
-    token.kind = Kind::kDuration;
+    token.kind = TokenKind::kDuration;
   } else {
     next_ = number_end;
   }
@@ -175,7 +175,7 @@ void Lexer::read_string(Token& token) {
   next_ = std::find_if(start + 1, end_, [&](char c) { return c == *start || ends_line(c); });
   if (peek() != *start) throw Fault(start, "this string has no closing quote");
   ++next_;
-  token.kind = Kind::kString;
+  token.kind = TokenKind::kString;
   token.text = since(start);
 }
 
@@ -188,7 +188,7 @@ void Lexer::read_symbol(Token& token) {
     if ((peek() == c && is_one_of("*<>&|+")) || (c == '-' && peek() == '>')) ++next_;
     if (peek() == '=' && is_one_of("+-*/%&|^<>=!")) ++next_;
   }
-  token.kind = Kind::kSymbol;
+  token.kind = TokenKind::kSymbol;
   token.text = since(start);
   if (token.text.size() == 1) token.symbol = c;
 }

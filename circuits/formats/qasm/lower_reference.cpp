@@ -8,17 +8,19 @@ namespace qstride::qasm {
 namespace {
 
 using enum Syntax;
-using Kind = Entity::Kind;
+using EntityKind = Entity::Kind;
 
 // A negative index counts from the end.
 std::size_t position(const Node& where, std::int64_t index, const Entity& base) {
   const auto size = static_cast<std::int64_t>(base.size());
-  if (base.kind == Kind::kQubit || size == 0) {
-    where.fail(base.kind == Kind::kQubit ? "a single qubit takes no index"
-                                         : "this has no parts to index");
+  if (base.kind == EntityKind::kQubit || size == 0) {
+    where.fail(base.kind == EntityKind::kQubit ? "a single qubit takes no index"
+                                               : "this has no parts to index");
   }
   if (index < -size || index >= size) {
-    const char* noun = base.is_quantum() ? "qubit" : base.kind == Kind::kArray ? "element" : "bit";
+    const char* noun = base.is_quantum()                 ? "qubit"
+                       : base.kind == EntityKind::kArray ? "element"
+                                                         : "bit";
     where.fail("the index " + std::to_string(index) + " is out of range for " +
                count_of(size, noun) + ", numbered from 0");
   }
@@ -50,7 +52,7 @@ const Entity& Lowering::resolve(const Node& reference, Entity& scratch) {
     case kIndex:
       return select(resolve(*reference.first, scratch), reference, scratch);
     case kPhysical:
-      return scratch = {Kind::kQubit, {physical_qubit(reference)}};
+      return scratch = {EntityKind::kQubit, {physical_qubit(reference)}};
     case kConcat:
       return scratch = concatenate(reference);
     default:
@@ -83,10 +85,10 @@ const Entity& Lowering::select(const Entity& base, const Node& reference, Entity
     index.fail("this chooses nothing; a range is written [first:last], or [first:step:last]");
   spend(chosen.size());
 
-  if (base.kind == Kind::kArray && !several) return base.elements[chosen[0]];
-  Entity result{base.is_quantum() && !several ? Kind::kQubit : base.kind};
+  if (base.kind == EntityKind::kArray && !several) return base.elements[chosen[0]];
+  Entity result{base.is_quantum() && !several ? EntityKind::kQubit : base.kind};
   for (const std::size_t each : chosen) {
-    if (base.kind == Kind::kArray) {
+    if (base.kind == EntityKind::kArray) {
       result.elements.push_back(copy(base.elements[each]));
     } else {
       append_part(result, base, each);
@@ -100,9 +102,9 @@ Entity Lowering::concatenate(const Node& parts) {
   for (const Node& part : parts) {
     Entity scratch;
     const Entity& entity = resolve(part, scratch);
-    const Kind kind = entity.is_quantum() ? Kind::kRegister : entity.kind;
+    const EntityKind kind = entity.is_quantum() ? EntityKind::kRegister : entity.kind;
     if (&part == parts.first) result.kind = kind;
-    if (kind != result.kind || kind == Kind::kArray || entity.size() == 0) {
+    if (kind != result.kind || kind == EntityKind::kArray || entity.size() == 0) {
       part.fail("++ joins qubits to qubits, or bits to bits");
     }
     spend(entity.size());
@@ -143,7 +145,7 @@ void Lowering::push_qubits(const Node& reference) {
   if (reference.kind == kPhysical) return qubits_.push_back(physical_qubit(reference));
   if (reference.kind == kElement) {
     const Entity& base = look_up(reference);
-    if (base.kind == Kind::kRegister && reference.value.word() < base.qubits.size()) {
+    if (base.kind == EntityKind::kRegister && reference.value.word() < base.qubits.size()) {
       return qubits_.push_back(base.qubits[reference.value.word()]);
     }
   }
@@ -165,7 +167,7 @@ std::vector<int> Lowering::qubits_of(const Node& reference) {
 Place Lowering::place_of(const Node& reference) {
   Entity scratch;
   const Entity& entity = resolve(reference, scratch);
-  if (entity.kind != Kind::kClassical) {
+  if (entity.kind != EntityKind::kClassical) {
     reference.fail(std::string("expected a classical value, but found ") +
                    (entity.is_quantum() ? "a qubit" : "an array"));
   }

@@ -7,7 +7,7 @@ namespace qstride::qasm {
 namespace {
 
 using enum Syntax;
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 // Between | and &. The other operators bind as in the table.
 constexpr int kXorPrecedence = 4;
@@ -33,7 +33,7 @@ std::optional<Operator> binary_operator(std::string_view symbol) {
 Node& Parser::expression(int least_precedence) {
   const Level level(depth_, token_.text.data());
   Node* left = &operand();
-  while (token_.kind == Kind::kSymbol && token_.symbol != ')' && token_.symbol != ',') {
+  while (token_.kind == TokenKind::kSymbol && token_.symbol != ')' && token_.symbol != ',') {
     std::optional<Operator> op = binary_operator(token_.text);
     if (!op) break;
     if (op == Operator::kXor && in_angles_ && tree_.version != 3) op = Operator::kPower;
@@ -59,17 +59,17 @@ Node& Parser::expression_as(bool is_angle) {
 
 Node& Parser::operand() {
   switch (token_.kind) {
-    case Kind::kNumber:
+    case TokenKind::kNumber:
       return take(kNumber);
-    case Kind::kWideNumber:
+    case TokenKind::kWideNumber:
       return take(kWideNumber);
-    case Kind::kDuration:
+    case TokenKind::kDuration:
       return take(kDuration);
-    case Kind::kString:
+    case TokenKind::kString:
       return take(kBitString);
-    case Kind::kPhysical:
+    case TokenKind::kPhysical:
       return take(kPhysical);
-    case Kind::kName:
+    case TokenKind::kName:
       return named_operand();
     default:
       break;
@@ -109,8 +109,8 @@ Node& Parser::named_operand() {
 }
 
 Node& Parser::reference() {
-  if (token_.kind == Kind::kPhysical) return take(kPhysical);
-  if (token_.kind != Kind::kName) unexpected("the name of a qubit, bit or register");
+  if (token_.kind == TokenKind::kPhysical) return take(kPhysical);
+  if (token_.kind != TokenKind::kName) unexpected("the name of a qubit, bit or register");
   return indices(take(kName));
 }
 
