@@ -28,9 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add, names = parser.add_argument, [rival.name for rival in RIVALS]
     add("--rivals", nargs="*", choices=names, default=names, help="to run where installed")
     add("--custatevec", default=ctypes.util.find_library("custatevec"), help="its shared library")
-    add(
-        "--fusion", type=int, nargs="+", help="fusion sizes to try instead of each rival's own list"
-    )
+    add("--fusion", type=int, nargs="+", help="try only these of each rival's fusion sizes")
     add("--rival-repeats", type=int, default=3, help="runs of a rival at each fusion size")
     add("--stored", type=Path, help="a rival's earlier results; see bench/stored.py")
     add("--stored-name", default="stored", help="what to call that rival")

@@ -62,7 +62,7 @@ void bind_plan(py::module_& module) {
       .def_property_readonly("fits", &PlanSummary::fits)
       .def_readonly("planning_ms", &PlanSummary::planning_ms)
       .def_readonly("floor_ms", &PlanSummary::floor_ms,
-                    "On a GPU, the time of that traffic at its nominal bandwidth.")
+                    "On a GPU, the time of that traffic at the rate of a copy.")
       .def("__repr__", [](Self self) {
         return py::str("<Plan: {} gates in {} passes on the {}, {}>")
             .format(self.gates, self.passes, to_string(self.device),

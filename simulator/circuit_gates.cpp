@@ -9,6 +9,7 @@ namespace qstride {
 bool describe_gate(const Op& op, const Classical& classical, const Parameters& values,
                    const Wires& wires, Action& action) {
   if (const auto* gate = std::get_if<GateOp>(&op)) {
+    if (is_padding(*gate)) return false;
     describe(*gate, action);
   } else if (const auto* symbolic = std::get_if<SymbolicGateOp>(&op)) {
     describe(*symbolic, classical, values, action);

@@ -29,7 +29,7 @@ struct PlanSummary {
   double bytes_needed = 0;  // A double, since it may pass 2^64.
   std::uint64_t bytes_free = 0;
   double planning_ms = 0;
-  // On a GPU: the time that its memory needs for full_passes at its nominal bandwidth.
+  // On a GPU: the time that its memory needs for full_passes at the rate of a copy.
   std::optional<double> floor_ms;
 
   bool fits() const { return bytes_needed <= static_cast<double>(bytes_free); }

@@ -136,9 +136,9 @@ Precision State::precision() const { return impl_->options.precision; }
 std::size_t State::raw_bytes() const {
   constexpr int kMostRawQubits = 44;
   if (num_qubits() > kMostRawQubits) {
-    throw ResourceError(
-        "a raw state spans every qubit, idle or not, and " + std::to_string(num_qubits()) +
-        " are more than any memory or disk holds; ask for amplitudes or probabilities");
+    throw ResourceError("a raw state spans every qubit, idle or not, and " +
+                        std::to_string(num_qubits()) +
+                        " are more than any memory or disk holds; ask for shots or probabilities");
   }
   return amplitude_bytes(precision()) << num_qubits();
 }

@@ -16,7 +16,7 @@ void Wires::add(const Circuit& circuit) {
   for (const Op& op : circuit.ops()) {
     if (count_ == num_qubits()) return;
     if (const auto* gate = std::get_if<GateOp>(&op)) {
-      gate->for_each_qubit(add_qubit);
+      if (!is_padding(*gate)) gate->for_each_qubit(add_qubit);
     } else if (const auto* symbolic = std::get_if<SymbolicGateOp>(&op)) {
       symbolic->shape->for_each_qubit(add_qubit);
     } else if (const auto* channel = std::get_if<ChannelOp>(&op)) {

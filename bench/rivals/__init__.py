@@ -48,7 +48,7 @@ class Rival:
         runner: AbstractContextManager[Runner] = module.runner(job)
         medians = {}
         with runner as run:
-            for fusion in fusions or self.fusions:
+            for fusion in (f for f in self.fusions if not fusions or f in fusions):
                 runs = [run(fusion) for _ in range(repeats)]
                 medians[fusion] = runs[0]._replace(ms=statistics.median(r.ms for r in runs))
         return medians
@@ -58,5 +58,5 @@ RIVALS = (
     Rival("custatevec", "gpu", ("single", "double"), (0, 4, 5, 6)),
     Rival("qsim", "cpu", ("single",), (2, 3, 4, 5), "qsimcirq"),
     Rival("aer", "cpu", ("double",), (0, 2, 3, 4, 5), "qiskit_aer"),
-    Rival("qulacs", "cpu", ("double",), (0, 1, 2, 3, 4), "qulacs"),
+    Rival("qulacs", "cpu", ("double",), (0, 1, 2), "qulacs"),  # Larger blocks are far slower.
 )

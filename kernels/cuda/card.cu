@@ -27,10 +27,11 @@ Card find_card() {
   }
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0), "describing the card");
+  constexpr double kCopyShare = 0.9;  // Of the nominal bandwidth, as measured on an H100.
   // The clock is in kHz, and memory moves data on both of its edges.
   const double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate);
   Card card{properties.name, properties.major, properties.minor,
-            transfers * properties.memoryBusWidth / 8};
+            kCopyShare * transfers * properties.memoryBusWidth / 8};
   require_card(card);
   return card;
 }

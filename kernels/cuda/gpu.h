@@ -14,7 +14,7 @@ struct Card {
   std::string name;
   int major = 0;  // Of the compute capability.
   int minor = 0;
-  double bytes_per_second = 0;  // The nominal bandwidth of its memory.
+  double bytes_per_second = 0;  // That a copy reads and writes, estimated from the bus.
 };
 
 // All of these start CUDA on the first visible card, and throw DeviceError with the reason where

@@ -105,8 +105,9 @@ void append_products(const BlockSpace::Axes& axes, std::span<const BlockContents
       return (whole & low_bits(kWidth)) | (value_at(whole, choice << kWidth) ? kNegated : 0);
     };
     Product<kWidth> product;
-    for (const auto& [update, phase] : factors) {
-      if (phase != nullptr) {
+    for (const BlockContents::Factor& factor : factors) {
+      const Update* update = factor.update;
+      if (const Phase* phase = factor.phase) {
         product.multiply(over_places(phase->parity), phase->factor);
         continue;
       }

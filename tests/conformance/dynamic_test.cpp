@@ -203,6 +203,7 @@ TEST_P(Conformance, IdleQubitsTakeNoMemory) {
   std::vector<int> all(127);
   std::iota(all.begin(), all.end(), 0);
   Circuit bell(127);
+  for (const int qubit : all) bell.append("id", {qubit});
   bell.append("h", {3}).append("cx", {3, 101});
   EXPECT_LE(simulator().plan(bell).bytes_needed, 1 << 16);
 
