@@ -15,8 +15,8 @@ namespace qstride {
 
 // An `id` gate, with which exporters pad idle qubits, needs no wire and is not run.
 inline bool is_padding(const GateOp& op) {
-  static const Gate* const identity = find_gate("id");
-  return &op.gate() == identity;
+  static const Gate& identity = find_gate("id");
+  return &op.gate() == &identity;
 }
 
 class Wires {
