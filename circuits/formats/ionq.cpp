@@ -97,9 +97,12 @@ void add_gate(const Json& op, Circuit& circuit) {
     turn_axes(-kTurn);
     circuit.append("rxx", targets, {kTurn * op.number_or("angle", 0.25)});
     turn_axes(kTurn);
-  } else if (name == "zz" && op.find("angle") != nullptr) {
-    check_keys(op, {"angle"});
-    circuit.append("rzz", targets, {kTurn * op["angle"].number()});
+  } else if (name == "zz" && (op.find("angle") != nullptr || op.find("phase") != nullptr)) {
+    const char* key = op.find("angle") != nullptr ? "angle" : "phase";
+    check_keys(op, {key});
+    circuit.append("rzz", targets, {kTurn * op[key].number()});
+  } else if (name == "pauliexp") {
+    op["gate"].fail(R"(IonQ's "pauliexp" is not supported; write it as rotations)");
   } else if (name != "nop") {
     add_qis(op, name, circuit);
   }

@@ -1,9 +1,10 @@
-// qsim's text: the number of qubits, then "time gate qubits... angles..." on each line.
+// qsim's text: the number of qubits, then "[time] gate qubits... angles..." on each line.
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
 #include <numbers>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -111,11 +112,13 @@ class QsimReader {
   int qubit() {
     const int index = number<int>("a qubit");
     if (index < 0 || index >= std::ssize(times_)) return index;  // For the circuit to refuse.
-    if (time_ < times_[index]) {
-      throw InputError("the time " + std::to_string(time_) + " lies before that of the last gate " +
+    if (!time_) return index;
+    if (*time_ < times_[index]) {
+      throw InputError("the time " + std::to_string(*time_) +
+                       " lies before that of the last gate " +
                        "on this qubit; sort the lines by time");
     }
-    times_[index] = time_;
+    times_[index] = *time_;
     return index;
   }
 
@@ -126,7 +129,8 @@ class QsimReader {
   }
 
   void read_op(Circuit& circuit) {
-    time_ = number<std::uint64_t>("a time");
+    time_.reset();
+    if (peek().find_first_of("0123456789+-") == 0) time_ = number<std::uint64_t>("a time");
     GateSpec spec;
     std::string name = lower_case(word());
     if (name == "m") return read_measurement(circuit);
@@ -159,8 +163,8 @@ class QsimReader {
   std::string_view line_ = source_.text.substr(0, 0);  // What is left of it.
   std::size_t line_start_ = 0;
   std::size_t word_start_ = 0;
-  std::uint64_t time_ = 0;
-  std::vector<std::uint64_t> times_;  // Of the last gate on each qubit.
+  std::optional<std::uint64_t> time_;  // Of this line, if it has one.
+  std::vector<std::uint64_t> times_;   // Of the last gate on each qubit.
 };
 
 }  // namespace

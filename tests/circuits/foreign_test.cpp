@@ -56,6 +56,17 @@ TEST(Ionq, BothGateSetsHaveIonqsMatrices) {
   EXPECT_LT(distance_of("ionq.json", reference_state(wanted)), 1e-14);
 }
 
+TEST(Ionq, TheAngleOfZzMayBeCalledPhase) {
+  const char* text =
+      R"({"qubits": 2, "circuit": [{"gate": "zz", "targets": [0, 1], "phase": 0.25}]})";
+  EXPECT_EQ(to_json(parse(text, "f")), to_json(Circuit(2).append("rzz", {0, 1}, {kPi / 2})));
+}
+
+TEST(Qsim, TimesAreOptional) {
+  EXPECT_EQ(to_json(parse("2\n5 h 0\nc 0 x 1\nm 0 1", "f")),
+            to_json(parse("2\n0 h 0\n1 c 0 x 1\n2 m 0 1", "f")));
+}
+
 TEST(Cirq, OlderFormsAreRead) {
   EXPECT_LT(distance_of("cirq.json", {0, 0, 0.6 * kI, 0, 0, 0, 0.8 * kI, 0}), 1e-14);
 }
@@ -95,7 +106,7 @@ TEST(Foreign, AnErrorHasItsPlaceAndCause) {
       {"qsim.txt", "0.3 0.7", "0.3 nan", "f:6:1: theta is nan"},
       {"ionq.json", "\"control\"", "\"contorl\"", R"(f:3:31: unknown key "contorl")"},
       {"ionq.json", "\"control\": 0, ", "", "f:3:3: a cnot needs"},
-      {"ionq.json", "\"vi\"", "\"pauliexp\"", R"(f:4:12: unknown IonQ gate "pauliexp")"},
+      {"ionq.json", "\"vi\"", "\"pauliexp\"", R"(f:4:12: IonQ's "pauliexp" is not supported)"},
       {"ionq.json", "[1, 2]", "[1, 1]", "f:5:3: qubit 1 appears twice"},
       {"ionq.json", "[1, 2]", "[1, 2.5]", "f:5:33: found 2.5"},
       {"ionq.json", "0.125", "\"x\"", R"(f:6:41: "phase" must be a number)"},
