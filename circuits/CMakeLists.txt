@@ -7,7 +7,8 @@ qstride_module(circuits
     formats/json_builder.cpp formats/json_op.cpp formats/json_reader.cpp formats/json_writer.cpp
     formats/source.cpp formats/text_file.cpp
     formats/qasm/arithmetic.cpp formats/qasm/files.cpp formats/qasm/gate_algebra.cpp
-    formats/qasm/lexer.cpp formats/qasm/lower_declaration.cpp formats/qasm/lower_expression.cpp
+    formats/qasm/lexer.cpp formats/qasm/lower_assignment.cpp
+    formats/qasm/lower_declaration.cpp formats/qasm/lower_expression.cpp
     formats/qasm/lower_flow.cpp formats/qasm/lower_gate.cpp formats/qasm/lower_gate_definition.cpp
     formats/qasm/lower_loop.cpp formats/qasm/lower_reference.cpp formats/qasm/lowering.cpp
     formats/qasm/names.cpp formats/qasm/operand.cpp formats/qasm/parse_declaration.cpp

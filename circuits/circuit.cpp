@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "circuits/formats/source.h"
 #include "circuits/outline.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
@@ -28,6 +29,22 @@ Circuit::Circuit(int num_qubits, std::optional<int> num_clbits)
 }
 
 std::vector<int> Circuit::measured_qubits() const { return Outline(*this).measured_qubits(); }
+
+void Circuit::set_origins(Origins origins) {
+  origins_ = std::make_shared<const Origins>(std::move(origins));
+}
+
+const Origins::Entry* Circuit::origin_of(std::size_t op) const {
+  if (origins_ == nullptr) return nullptr;
+  const auto found = std::ranges::lower_bound(origins_->entries, op, {}, &Origins::Entry::op);
+  return found != origins_->entries.end() && found->op == op ? &*found : nullptr;
+}
+
+std::string Circuit::place_of(std::size_t op) const {
+  const Origins::Entry* origin = origin_of(op);
+  if (origin == nullptr) return "ops[" + std::to_string(op) + ']';
+  return formats::Position{origin->line, origin->column}.in(origins_->files[origin->file]);
+}
 
 void Circuit::widen(int num_qubits) {
   if (num_qubits <= num_qubits_) return;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "circuits/ops.h"
+#include "circuits/origins.h"
 #include "gates/errors.h"
 
 namespace qstride {
@@ -100,11 +102,20 @@ class Circuit {
   // A parameter that an expression uses needs this only for a default value.
   Circuit& add_parameter(const std::string& name, std::optional<double> default_value = {});
 
-  // `given` over the defaults. Throws InputError, naming a missing, unknown or non-finite one.
+  // Adds a parameter that takes only the values of a variable like this.
+  Circuit& add_typed_parameter(const Variable& like);
+  const Variable* parameter_type(std::string_view name) const;  // Null if it takes any real.
+
+  // `given` over the defaults. Throws InputError, naming one that is missing, unknown, not finite
+  // or outside its type.
   Parameters parameter_values(const Parameters& given) const;
 
   // The same circuit, op for op, with parameter_values(given) in place of its parameters.
   Circuit bound(const Parameters& given) const;
+
+  // "file:line:column" if the op has an origin, and otherwise "ops[3]".
+  std::string place_of(std::size_t op) const;
+  void set_origins(Origins origins);
 
   // Raises the number of qubits to this, if it is lower.
   void widen(int num_qubits);
@@ -128,6 +139,8 @@ class Circuit {
       throw OpError(ops_.size(), name, error.what());
     }
   }
+
+  const Origins::Entry* origin_of(std::size_t op) const;
 
   void check_room() const;
   void check_qubits(std::span<const int> qubits, std::span<const int> controls = {}) const;
@@ -153,6 +166,8 @@ class Circuit {
   std::map<std::string, int, std::less<>> register_indices_;
   std::map<std::string, int, std::less<>> variable_indices_;
   Defaults parameters_;
+  std::map<std::string, Variable, std::less<>> parameter_types_;
+  std::shared_ptr<const Origins> origins_;
 };
 
 }  // namespace qstride

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "circuits/circuit.h"
+#include "circuits/classical/expression_text.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
 
@@ -39,6 +40,23 @@ void check_parameter_value(std::string_view name, double value) {
   if (std::isfinite(value)) return;
   throw InputError("the parameter " + quote(name) + " is " + to_string(value) +
                    ", but must be finite");
+}
+
+// Parameters are doubles, so a larger integer may have been rounded on its way here.
+void check_fits(const Variable& type, double value) {
+  if (type.type == Variable::Type::kFloat) return;
+  constexpr int kExactBits = 53;
+  const bool is_signed = type.type == Variable::Type::kInt;
+  const int bits = type.width - (is_signed ? 1 : 0);
+  const std::int64_t most = (std::int64_t{1} << std::min(bits, kExactBits)) - 1;
+  const std::int64_t least = !is_signed ? 0 : bits < kExactBits ? -most - 1 : -most;
+  if (value == std::trunc(value) && value >= static_cast<double>(least) &&
+      value <= static_cast<double>(most)) {
+    return;
+  }
+  throw InputError("the parameter " + quote(type.name) + " is " + to_string(value) + ", but as " +
+                   type_text(type) + " it must be a whole number from " + std::to_string(least) +
+                   " to " + std::to_string(most));
 }
 
 }  // namespace
@@ -93,6 +111,18 @@ Circuit& Circuit::add_parameter(const std::string& name, std::optional<double> d
   return *this;
 }
 
+Circuit& Circuit::add_typed_parameter(const Variable& like) {
+  check_count("the width of " + quote(like.name), like.width, 1, kWordBits);
+  add_parameter(like.name);
+  parameter_types_[like.name] = like;
+  return *this;
+}
+
+const Variable* Circuit::parameter_type(std::string_view name) const {
+  const auto found = parameter_types_.find(name);
+  return found == parameter_types_.end() ? nullptr : &found->second;
+}
+
 Parameters Circuit::parameter_values(const Parameters& given) const {
   for (const auto& [name, value] : given) {
     if (!parameters_.contains(name)) {
@@ -112,6 +142,7 @@ Parameters Circuit::parameter_values(const Parameters& given) const {
       throw InputError("the parameter " + quote(name) + " has no value; give one");
     values.emplace(name, *default_value);
   }
+  for (const auto& [name, type] : parameter_types_) check_fits(type, values.at(name));
   return values;
 }
 
@@ -119,6 +150,7 @@ Circuit Circuit::bound(const Parameters& given) const {
   const Parameters values = parameter_values(given);
   Circuit result = *this;
   result.parameters_.clear();
+  result.parameter_types_.clear();
   for (std::size_t i = 0; i < ops_.size() && !values.empty(); ++i) {
     Op& op = result.ops_[i];
     std::string_view name;
@@ -141,7 +173,9 @@ Circuit Circuit::bound(const Parameters& given) const {
       }
       if (spec.params.size() == symbolic->angles.size()) op = GateOp(gate, spec);
     } catch (const InputError& error) {
-      throw OpError(i, name, std::string("with these parameter values, ") + error.what());
+      const std::string cause = std::string("with these parameter values, ") + error.what();
+      if (origin_of(i) != nullptr) throw InputError(place_of(i).append(": ").append(cause));
+      throw OpError(i, name, cause);
     }
   }
   return result;

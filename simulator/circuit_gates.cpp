@@ -46,9 +46,8 @@ void require_one_state(const Circuit& circuit, const Outline& outline, std::stri
                       : std::holds_alternative<ResetOp>(op)   ? "a reset"
                       : std::holds_alternative<ChannelOp>(op) ? "a channel"
                                                               : "classical control";
-  throw InputError("cannot give " + std::string(wanted) + ": ops[" + std::to_string(*index) +
-                   "] is " + cause +
-                   ", so shots may end in different states; run it for its counts");
+  throw InputError("cannot give " + std::string(wanted) + ": " + circuit.place_of(*index) + " is " +
+                   cause + ", so shots may end in different states; run it for its counts");
 }
 
 }  // namespace qstride

@@ -80,6 +80,7 @@ void JsonBuilder::begin_circuit() {
   Circuit& circuit = circuit_.emplace(*header_.num_qubits, header_.num_clbits);
   circuit.reserve(expected_ops_);
   for (const auto& [name, value] : header_.parameters) circuit.add_parameter(name, value);
+  for (const Variable& each : header_.typed_parameters) circuit.add_typed_parameter(each);
   for (const Register& each : header_.registers) circuit.add_register(each);
   for (const Variable& each : header_.variables) circuit.add_variable(each);
 }
@@ -218,6 +219,8 @@ void JsonBuilder::string(std::string_view value) {
     op_.value = value;
   } else if (field_ == Field::kVariables && scope_ == Scope::kNames) {
     amend_header().variables.push_back(parse_variable(name_, value));
+  } else if (field_ == Field::kParameters && scope_ == Scope::kNames) {
+    amend_header().typed_parameters.push_back(parse_variable(name_, value));
   } else if (field_ != Field::kSchema || scope_ == Scope::kOutside) {
     mismatch("the string " + quote(value));
   }

@@ -21,6 +21,7 @@ struct Header {
   std::optional<int> num_qubits;
   std::optional<int> num_clbits;
   Circuit::Defaults parameters;
+  std::vector<Variable> typed_parameters;
   std::vector<Register> registers;
   std::vector<Variable> variables;
   bool complete = false;  // An earlier reading of the same text found it.

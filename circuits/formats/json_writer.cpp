@@ -44,7 +44,8 @@ class Writer {
     out_ = "{\n  \"version\": 1";
     write(circuit_.num_qubits(), Field::kNumQubits);
     if (circuit_.num_clbits() > 0) write(circuit_.num_clbits(), Field::kNumClbits);
-    names(Field::kParameters, circuit_.parameters(), [](const auto& each) { return each; });
+    names(Field::kParameters, circuit_.parameters(),
+          [](const auto& each) { return std::pair(each.first, each); });
     names(Field::kRegisters, circuit_.registers(), [](const Register& each) {
       return std::pair(each.name, std::array{each.first, each.width});
     });
@@ -191,8 +192,11 @@ class Writer {
     write(to_string(angle));
   }
 
-  void write(const std::optional<double>& value) {
-    if (value) return write(*value);
+  void write(const Circuit::Defaults::value_type& parameter) {
+    if (parameter.second) return write(*parameter.second);
+    if (const Variable* type = circuit_.parameter_type(parameter.first)) {
+      return write(type_text(*type));
+    }
     out_ += "null";
   }
 

@@ -7,14 +7,25 @@
 
 namespace qstride::formats {
 
-std::string Source::place(std::size_t offset) const {
-  const std::string_view before = text.substr(0, offset);
-  const std::string_view line = before.substr(before.rfind('\n') + 1);  // npos + 1 is 0.
-  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0) != 0x80; };
+void Position::advance(std::string_view passed) {
+  if (const std::size_t last = passed.rfind('\n'); last != std::string_view::npos) {
+    line += std::ranges::count(passed, '\n');
+    column = 1;
+    passed.remove_prefix(last + 1);
+  }
+  column += std::ranges::count_if(passed, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string Position::in(std::string_view file) const {
   std::ostringstream message;
-  message << name << ':' << std::ranges::count(before, '\n') + 1 << ':'
-          << std::ranges::count_if(line, starts_character) + 1;
+  message << file << ':' << line << ':' << column;
   return message.str();
+}
+
+std::string Source::place(std::size_t offset) const {
+  Position position;
+  position.advance(text.substr(0, offset));
+  return position.in(name);
 }
 
 void Source::fail(std::size_t offset, std::string_view cause) const {

@@ -40,11 +40,11 @@ bool can_end(const Circuit& circuit, std::size_t start) {
 
 // Puts the op's place in front of a fault, such as a division by zero, that shows only in a run.
 template <class Work>
-auto at_place(const Place& place, Work work) {
+auto at_place(const Circuit& circuit, const Place& place, Work work) {
   try {
     return work();
   } catch (const InputError& error) {
-    throw InputError("ops[" + std::to_string(place.op) + "]: " + error.what());
+    throw InputError(circuit.place_of(place.op) + ": " + error.what());
   }
 }
 
@@ -57,7 +57,7 @@ const std::vector<int>* collapsed_qubits(const Op& op) {
 }
 
 bool Walker::next_gate(Batch& batch, Action& action) const {
-  return at_place(batch.place, [&] {
+  return at_place(circuit_, batch.place, [&] {
     bool is_gate = false;
     while (!is_gate && batch.place.op < circuit_.ops().size() && step(batch, action, is_gate)) {
     }
@@ -118,7 +118,7 @@ std::vector<Child> Walker::part_ways(Batch& batch) const {
   std::vector<Child> children;
   bool differ = false;
   for (std::size_t row = 0; row < batch.rows.size(); ++row) {
-    const bool same = at_place(batch.place, [&] { return agrees(batch, row); });
+    const bool same = at_place(circuit_, batch.place, [&] { return agrees(batch, row); });
     children.push_back(
         {.parent = row, .shots = std::move(batch.rows[row].shots), .group = same ? 0U : 1U});
     differ |= !same;

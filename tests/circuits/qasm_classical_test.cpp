@@ -1,5 +1,6 @@
 // OpenQASM programs whose course depends on their measurements.
 #include "circuits/formats/json.h"
+#include "circuits/formats/qasm_writer.h"
 #include "circuits/load.h"
 #include "tests/support/dynamic_reference.h"
 #include "tests/support/files.h"
@@ -47,7 +48,8 @@ TEST(QasmClassical, ExpressionsFollowTheirTypes) {
       {"n ^ 1 | 16", 26},
       {"-int[4](n)", 5},
       {"n + n", 6},
-      {"n + 11", 22},
+      {"n + 11", 6},
+      {"n + 16", 27},
       {"n ** 2", 121},
       {"3 ** 39 % 10", 7},
       {"uint(rotl(bit[4](n), 1))", 7},
@@ -62,8 +64,97 @@ TEST(QasmClassical, ExpressionsFollowTheirTypes) {
     EXPECT_EQ(result("out = " + expression + ";", 11), std::to_string(value)) << expression;
   }
   EXPECT_EQ(result("n[{0, 2}] = \"10\"; n[3] ^= 1; out = n;", 11), "6");
-  EXPECT_EQ(result("let a = n[0:1] ++ out[0]; out[0] = 1; a = rotl(a, 1); out += 2 * n;", 10),
+  EXPECT_EQ(result("let a = n[0:1] ++ out[0]; out[0] = 1; a = rotl(a, 1); out += 2 * int(n);", 10),
             "19");
+}
+
+TEST(QasmClassical, UnsignedOperandsKeepTheirWidth) {
+  for (const char* test :
+       {"~(c & 1) == 14", "(c | 1) << 3 == 8", "!~(c[0] ^ false)", "!~(c[0] & c == 3)",
+        "~(c ^ n) == 15", "c + 14 == 1", "6 * c == 2", "2 - n == 15", "~(c / 2) == 14",
+        "c[0] + c[1] == 2", "c[0] + 1 == 2", "n + -4 == -1", "1 << n + 2 == 32"}) {
+    EXPECT_EQ(result(std::string("{ bit[4] c = n; out = ") + test + "; }", 3), "1") << test;
+  }
+}
+
+TEST(QasmClassical, QuotientsAreRealWhereARealIsWanted) {
+  EXPECT_EQ(result("float f = 2 * sqrt(1/4); f += 1/2; out = int(2 * f);", 0), "3");
+  EXPECT_EQ(result("def f(float x) -> float { return x + 1/4; } out = int(4 * f(1/2));", 0), "3");
+  EXPECT_EQ(result("const angle[2] a = 3/2; out = uint(bit[2](a));", 0), "1");
+  EXPECT_EQ(result("float f = n / 2 + int(3/2); out = int(2 * f);", 3), "4");
+  EXPECT_EQ(result("for int i in {1} rx(i / 2 * 2 * pi) q; out[0] = measure q;", 0), "1");
+  EXPECT_EQ(result("rx((n + 15) / 16 * pi) q; out[0] = measure q;", 1), "1");
+}
+
+TEST(QasmClassical, AnInputGivesWhatAVariableOfItsValueGives) {
+  const auto angle = [](const Circuit& c) { return std::get<GateOp>(c.ops()[0]).spec().params[0]; };
+  for (const char* formula : {"2**k", "7 * 2**k / 3", "-(2**k) / 3", "(3**k)**k / 2", "1.5 / 2**k",
+                              "2**(k * k) | 1", "float(2**k) / 3", "sign(k) + conj(k)"}) {
+    const std::string rest = std::string("; qubit q; float f = ") + formula + "; rx(f) q;";
+    for (const int k : {-2, -1, 0, 3}) {
+      EXPECT_NEAR(angle(parse("input int k" + rest, "f").bound({{"k", k}})),
+                  angle(parse("int k = " + std::to_string(k) + rest, "f")), 1e-12)
+          << formula << " at " << k;
+    }
+  }
+}
+
+TEST(QasmClassical, AnInputMustFitItsType) {
+  const Circuit read = parse("input uint[4] n; input int[3] k; qubit q; rx(n + k) q;", "f");
+  for (const Circuit& circuit : {read, parse(to_json(read), "f"), parse(to_qasm(read), "f")}) {
+    const auto fault = [&](double n, double k) {
+      return refusal([&] { circuit.bound({{"n", n}, {"k", k}}); });
+    };
+    EXPECT_EQ(fault(15, -4), "(accepted)");
+    for (const double n : {1.5, -1.0, 16.0}) {
+      EXPECT_THAT(fault(n, 0), AllOf(HasSubstr(R"("n")"), HasSubstr("uint[4]")));
+    }
+    EXPECT_THAT(fault(0, 4), HasSubstr("from -4 to 3"));
+  }
+}
+
+TEST(QasmClassical, OpsThatCanFailKeepTheirPlace) {
+  const Circuit circuit = parse(
+      "input int k; qubit q; bit c; gate g a { reset a; }\nh q; c = measure q;\n"
+      "/* é */ while (c) {\n  g q; }\n rx(1 % k) q;",
+      "f");
+  const Circuit bound = circuit.bound({{"k", 1}});
+  std::vector<std::string> places;
+  for (std::size_t i = 0; i < 5; ++i) places.push_back(bound.place_of(i));
+  EXPECT_THAT(places, testing::ElementsAre("ops[0]", "f:2:6", "f:3:9", "f:1:41", "f:3:9"));
+  EXPECT_THAT(refusal([&] { circuit.bound({{"k", 0}}); }), StartsWith("f:5:2: with these"));
+}
+
+TEST(QasmClassical, AliasesOfConsecutiveBitsAreRegisters) {
+  const Circuit circuit = parse(R"(qubit u; qubit v; bit x; bit y; let r = {v, u};
+      let a = {x, y}; let b = {a[1]}; let back = {y, x}; U(pi, 0, 0) r[0]; back = measure r;)",
+                                "f");
+  EXPECT_THAT(circuit.registers(), testing::ElementsAre(Register{"x", 0, 1}, Register{"y", 1, 1},
+                                                        Register{"a", 0, 2}, Register{"b", 1, 1}));
+  expect_through_json(circuit, {{"10", 1}});
+}
+
+TEST(QasmClassical, ABitChosenAtRunTimeCanBeAssigned) {
+  EXPECT_EQ(result("uint[4] v = 1; v[n & 3] = true; v[n - 7] = false; out = v;", 7), "8");
+  EXPECT_EQ(result("int[4] v = -1; v[n] ^= 1; out[n + 1] = 1; out += v;", 3), "23");
+}
+
+TEST(QasmClassical, QiskitsFunctionsDurationsAndResetsAreRead) {
+  EXPECT_EQ(result("out = int(5 + 2 * sign(2.5 - n) + conj(n) + sign(n - n));", 3), "6");
+  EXPECT_EQ(result("const duration d = 1us; if (d > 999ns && 2dt == 2dt && !(d < 1ns))"
+                   "out = int((2 * d - 500ns) / 100ns);",
+                   0),
+            "15");
+  EXPECT_EQ(result("gate one a { reset a; x a; } h q; one q; out[0] = measure q;", 0), "1");
+  EXPECT_EQ(result("x[100ns] q; rx(pi)[2dt] q; x[1us] q; out[0] = measure q;", 0), "1");
+}
+
+TEST(QasmClassical, ArraysAreCopiedSlicedAndJoined) {
+  EXPECT_EQ(result(R"(array[int, 2] a = {n, 2}; array[int, 2] b = a; a[0] = 4;
+      array[int, 4] c = a ++ b; c[1:3] = c[0:2]; out = 1000 * c[0] + 100 * c[1] + 10 * c[2] + c[3];)",
+                   7),
+            "4427");
+  EXPECT_EQ(result("out[0:4] = n[3] ++ n;", 9), "19");
 }
 
 TEST(QasmClassical, ExitsLeaveTheRightLoopOrSubroutine) {

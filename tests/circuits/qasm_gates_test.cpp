@@ -127,7 +127,7 @@ TEST(QasmGates, AnglesFollowTheVersion) {
   EXPECT_EQ(angle("OPENQASM 2.0; qreg q[1]; rx(-2^3*2 + 1/2 + ln(1))"), -15.5);
   EXPECT_EQ(angle("qreg q[1]; rx(2^3)"), 8);
   EXPECT_EQ(angle("OPENQASM 3; qreg q[1]; rx(2^3)"), 1);
-  EXPECT_EQ(angle("qubit q; const int n = 3; rx(-1/4 + n/2 + int(3/2*2))"), 2.75);
+  EXPECT_EQ(angle("qubit q; const int n = 3; rx(-1/4 + n/2 + int(3/2*2))"), 3.25);
   EXPECT_EQ(angle("qubit q; rx(1_0.5e-1 + .5 + 2**-1)"), 1.05 + 0.5 + 0.5);
   EXPECT_EQ(angle("qubit q; const angle[2] a = -1.4; rx(a)"), 1.5 * std::numbers::pi);
 }

@@ -80,6 +80,48 @@ TEST(QasmWriter, EveryOperatorKeepsItsValue) {
   }
 }
 
+std::string random_formula(Rng& rng, int depth) {
+  const auto pick = [&](std::initializer_list<const char*> texts) {
+    return std::string(texts.begin()[below(static_cast<int>(texts.size()), rng)]);
+  };
+  if (depth == 0) {
+    return pick({"bits(0)", "bits(0, 1)", "bits(2, 0, 1)", "u", "s", "b", "3", "1", "-2", "0.5"});
+  }
+  const int form = below(8, rng);
+  const std::string a = '(' + random_formula(rng, depth - 1) + ')';
+  if (form == 0) return pick({"-", "~", "!", "abs", "floor", "popcount"}) + a;
+  const std::string b = '(' + random_formula(rng, depth - 1) + ')';
+  if (form == 1) return pick({"xor(", "div("}) + a + ',' + b + ')';
+  return a + pick({"+", "-", "*", "/", "%", "<<", ">>", "<", "==", "&", "|", "&&", "**"}) + b;
+}
+
+TEST(QasmWriter, RandomExpressionsKeepTheirValuesInAssignmentsAndAngles) {
+  Rng rng(1);
+  int compared = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const std::string formula = random_formula(rng, 1 + i % 3);
+    std::string text = R"json({"num_qubits": 2,
+        "variables": {"u": "uint[3]", "s": "int[4]", "b": "bool", "o": "float"}, "ops": [
+        {"gate": "assign", "clbits": [0, 1, 2], "value": 3},
+        {"gate": "assign", "variable": "u", "value": "6 * bits(0)"},
+        {"gate": "assign", "variable": "s", "value": "-3 * bits(0)"},
+        {"gate": "assign", "variable": "b", "value": "bits(0)"},
+        {"gate": "assign", "variable": "o", "value": ")json";
+    text.append(formula).append(R"("}, {"gate": "ry", "qubits": [0], "params": ["o + 1"]},
+        {"gate": "ry", "qubits": [1], "params": ["1.0 + ()");
+    text.append(formula).append(
+        R"json()"]}, {"gate": "measure", "qubits": [0, 1], "clbits": [0, 1]}]})json");
+    Distribution expected;
+    if (refusal([&] { expected = reference_distribution(parse(text, "f")); }) != "(accepted)") {
+      continue;
+    }
+    ++compared;
+    EXPECT_LT(total_variation(reference_distribution(round_trip(parse(text, "f"))), expected), 1e-9)
+        << formula;
+  }
+  EXPECT_GT(compared, 500);
+}
+
 TEST(QasmWriter, NamesBecomeDistinctIdentifiers) {
   Circuit circuit(1, 9);
   circuit.add_register({"q", 5, 1}).add_register({"a;x q", 1, 2}).add_register({"a x;q", 3, 1});

@@ -1,4 +1,5 @@
 // OpenQASM's operators on typed values, in terms of the circuit's operators on words.
+#include <bit>
 #include <cmath>
 
 #include "circuits/formats/qasm/operand.h"
@@ -13,6 +14,7 @@ using Kind = Type::Kind;
 bool is_comparison(Operator op) { return op >= kEqual && op <= kGreaterEqual; }
 bool is_bitwise(Operator op) { return op == kBitAnd || op == kBitOr || op == kXor; }
 bool is_shift(Operator op) { return op == kShiftLeft || op == kShiftRight; }
+bool can_wrap(Operator op) { return op == kAdd || op == kSubtract || op == kMultiply; }
 
 Operand wrapped(Type type, const Expression& value) {
   return {type, Expression::apply(kUint, value, Value(type.width))};
@@ -55,7 +57,10 @@ Operand combine_wide(Operator op, const Operand& a, const Operand& b) {
 // Exact where both are constants. Real if the result is no integer of 64 bits.
 Operand integer_power(const Expression& base, const Expression& exponent) {
   const Expression rough = Expression::apply(kPower, base, exponent);
-  if (exponent.constant() != nullptr && exponent.constant()->real() < 0) return untyped(rough);
+  if (exponent.constant() == nullptr) {
+    return {kFloatType, rough, {}, Expression::apply(kGreaterEqual, exponent, Value(0))};
+  }
+  if (exponent.constant()->real() < 0) return untyped(rough);
   if (rough.constant() == nullptr) return untyped(rough).to({});
   if (std::abs(rough.constant()->real()) >= 0x1p64) return untyped(rough);
   Value result = 1;
@@ -67,15 +72,64 @@ Operand integer_power(const Expression& base, const Expression& exponent) {
   return Operand::of(result);
 }
 
+bool may_be_integer(const Operand& a) { return a.type.is_integer() || a.integer_if; }
+
+// For operands that may both be integers, where only a run can tell.
+Operand combine_undecided(Operator op, const Operand& a, const Operand& b, bool as_reals) {
+  if (info_of(op).typing == OperatorInfo::Typing::kIntegers) {
+    return combine(op, a.as_integer(), b.as_integer());
+  }
+  Expression value = Expression::apply(op, a.low, b.low);
+  if (op == kDivide && as_reals) return untyped(value);
+  Expression whole = Expression::apply(kAnd, a.integer_if.value_or(Value(true)),
+                                       b.integer_if.value_or(Value(true)));
+  if (op == kPower) {
+    whole = Expression::apply(kAnd, whole, Expression::apply(kGreaterEqual, b.low, Value(0)));
+  } else if (op == kDivide) {
+    const Expression fraction = Expression::apply(kRemainder, value, Value(1));
+    value = Expression::apply(kSubtract, value, Expression::apply(kMultiply, whole, fraction));
+  }
+  return {kFloatType, value, {}, whole};
+}
+
+Operand combine_durations(Operator op, const Operand& a, const Operand& b) {
+  const auto has_length = [](const Operand& x) {
+    return x.type.is_duration() && x.type != kDurationType;
+  };
+  const auto is_factor = [](const Operand& x) {
+    return (x.type.is_integer() || x.type == kFloatType) && !x.is_wide() &&
+           x.low.constant() != nullptr;
+  };
+  const auto result = [&](Type type) { return Operand{type, Expression::apply(op, a.low, b.low)}; };
+  if (has_length(a) && a.type == b.type) {
+    if (is_comparison(op)) return result(kBoolType);
+    if (op == kDivide) return result(kFloatType);
+    if (op == kAdd || op == kSubtract) return result(a.type);
+  }
+  if (has_length(a) && is_factor(b) && (op == kMultiply || op == kDivide)) return result(a.type);
+  if (is_factor(a) && has_length(b) && op == kMultiply) return result(b.type);
+  return {kDurationType};
+}
+
 }  // namespace
 
-Operand combine(Operator op, const Operand& a, const Operand& b, bool real_division) {
+Operand literal_beside(Operator op, const Operand& literal, Type other) {
+  const Value* value = literal.low.constant();
+  const bool adapts = other.is_natural() && other.width > 0 && other.width <= kWordBits &&
+                      (is_bitwise(op) || can_wrap(op) || op == kDivide) && value != nullptr &&
+                      !value->is_real() && !value->is_negative_integer() &&
+                      static_cast<int>(std::bit_width(value->word())) <= other.width;
+  return adapts ? Operand{{Kind::kUint, other.width}, literal.low} : literal;
+}
+
+Operand combine(Operator op, const Operand& a, const Operand& b, bool as_reals) {
   if (op == kAnd || op == kOr) return {kBoolType, Expression::apply(op, a.truth(), b.truth())};
-  if (!is_comparison(op) && (a.type == kDurationType || b.type == kDurationType)) {
-    return {kDurationType};
-  }
-  if (a.is_wide() || b.is_wide()) return combine_wide(op, a, b);
+  if (a.type.is_duration() || b.type.is_duration()) return combine_durations(op, a, b);
+  if (a.is_wide() || b.is_wide()) return combine_wide(op, a.as_integer(), b.as_integer());
   if (is_comparison(op)) return {kBoolType, Expression::apply(op, a.number(), b.number())};
+  if ((a.integer_if || b.integer_if) && may_be_integer(a) && may_be_integer(b)) {
+    return combine_undecided(op, a, b, as_reals);
+  }
 
   const Type wider = a.type.width >= b.type.width ? a.type : b.type;
   const bool sums = op == kAdd || op == kSubtract;
@@ -86,25 +140,33 @@ Operand combine(Operator op, const Operand& a, const Operand& b, bool real_divis
     return combine(op, b, a);
   }
   const bool scales = a.type.kind == Kind::kAngle && (op == kMultiply || op == kDivide);
-  if (b.type.is_integer() && (scales || (is_shift(op) && a.type.is_unsigned()))) {
+  if (b.type.is_integer() &&
+      (scales || (is_shift(op) && (a.type.is_unsigned() || a.type.is_natural())))) {
     return wrapped(a.type, Expression::apply(op == kDivide ? kQuotient : op, a.low, b.low));
   }
 
   const bool integers = a.type.is_integer() && b.type.is_integer();
   if (integers && op == kPower) return integer_power(a.low, b.low);
-  if (integers && !real_division && op == kDivide) op = kQuotient;
+  if (integers && !as_reals && op == kDivide) op = kQuotient;
   if (op == kXor && !integers) throw InputError("^ takes integers; a power is written **");
   const Expression value = Expression::apply(op, a.number(), b.number());
   if (is_bitwise(op) && a.type.kind == b.type.kind) return {wider, value};
-  const bool modular = a.type.kind == Kind::kUint && b.type.kind == Kind::kUint;
-  return modular && (sums || op == kMultiply) ? wrapped(wider, value) : untyped(value);
+  if (!a.type.is_natural() || !b.type.is_natural()) return untyped(value);
+  const Type natural{Kind::kUint, wider.width};
+  if (is_bitwise(op)) return {natural, value};
+  if (natural.width <= 1 || as_reals) return untyped(value);  // Single bits add up to a count.
+  if (op == kQuotient) return {natural, value};
+  return can_wrap(op) ? wrapped(natural, value) : untyped(value);
 }
 
 Operand transform(Operator op, const Operand& a) {
   if (op == kNot || (op == kInvert && a.type == kBoolType)) {
     return {kBoolType, Expression::apply(kNot, a.truth())};
   }
-  if (op == kNegate && a.type == kDurationType) return a;
+  if (a.integer_if && (op == kInvert || op == kPopcount)) return transform(op, a.as_integer());
+  if ((op == kNegate && a.type.is_duration()) || (a.integer_if && (op == kNegate || op == kAbs))) {
+    return {a.type, Expression::apply(op, a.low), {}, a.integer_if};
+  }
   if (op == kNegate && a.type.kind == Kind::kAngle) {
     return wrapped(a.type, Expression::apply(op, a.low));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <system_error>
 
 #include "circuits/formats/source.h"
@@ -62,6 +63,31 @@ std::string Files::place(const char* at) const {
     }
   }
   return main().name;
+}
+
+Origins Files::origins(const std::vector<OpSource>& sources) const {
+  const auto byte_of = [&](std::uint32_t i) { return sources[i].at; };
+  std::vector<std::uint32_t> order(sources.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(order, {}, byte_of)) std::ranges::sort(order, {}, byte_of);
+
+  Origins result{{}, std::vector<Origins::Entry>(sources.size())};
+  for (const File& file : files_) {
+    const char* passed = file.text.data();
+    const auto first = std::ranges::lower_bound(order, passed, {}, byte_of);
+    const auto last = std::ranges::lower_bound(order, passed + file.text.size(), {}, byte_of);
+    formats::Position position;
+    for (auto each = first; each != last; ++each) {
+      const OpSource& source = sources[*each];
+      position.advance({passed, source.at});
+      passed = source.at;
+      result.entries[*each] = {source.op, static_cast<std::uint32_t>(result.files.size()),
+                               static_cast<std::uint32_t>(position.line),
+                               static_cast<std::uint32_t>(position.column)};
+    }
+    result.files.push_back(file.name);
+  }
+  return result;
 }
 
 }  // namespace qstride::qasm

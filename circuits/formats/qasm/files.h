@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "circuits/formats/qasm/syntax.h"
 
@@ -20,6 +22,12 @@ struct File {
   int depth = 0;
 };
 
+// An op, and the first byte of the statement that made it.
+struct OpSource {
+  std::uint32_t op;
+  const char* at;
+};
+
 class Files {
  public:
   Files(std::string_view text, std::string_view name, const QasmOptions& options);
@@ -31,6 +39,9 @@ class Files {
 
   // "name:line:column", for a byte of any of the texts.
   std::string place(const char* at) const;
+
+  // Takes ops in rising order, and passes over each text once.
+  Origins origins(const std::vector<OpSource>& sources) const;
 
  private:
   std::filesystem::path resolve(const Node& statement, const File& from) const;

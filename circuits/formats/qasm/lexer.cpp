@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <string>
+#include <utility>
 
 #include "gates/spelling.h"
 
@@ -158,16 +159,22 @@ void Lexer::read_integer(Token& token, int base) {
 }
 
 void Lexer::read_unit(Token& token) {
-  constexpr std::array<std::string_view, 7> kUnits{"dt", "ns", "us", "µs", "μs", "ms", "s"};
+  using Unit = std::pair<std::string_view, double>;
+  static constexpr auto kUnits = std::to_array<Unit>(
+      {{"dt", 1}, {"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3}, {"ms", 1e6}, {"s", 1e9}});
   const char* number_end = next_;
   while (peek() == ' ' || peek() == '\t') ++next_;
   const std::string_view unit = read_word();
   if (unit == "im") throw Fault(token.text.data(), "complex numbers are not supported");
-  if (!unit.empty() && std::ranges::find(kUnits, unit) != kUnits.end()) {
-    token.kind = TokenKind::kDuration;
-  } else {
+  const auto* row = unit.empty() ? kUnits.end() : std::ranges::find(kUnits, unit, &Unit::first);
+  if (row == kUnits.end()) {
     next_ = number_end;
+    return;
   }
+  token.value =
+      token.kind == TokenKind::kNumber ? Value(token.value.real() * row->second) : Value();
+  token.kind = TokenKind::kDuration;
+  token.text = since(token.text.data());
 }
 
 void Lexer::read_string(Token& token) {

@@ -15,8 +15,8 @@ struct Token {
     kName,
     kNumber,
     kWideNumber,  // `value` is the base, and the text has no prefix.
-    kDuration,
-    kString,  // The text has its quotes.
+    kDuration,    // The text has its unit, and `value` is in ns unless that is dt.
+    kString,      // The text has its quotes.
     kPhysical,
     kSymbol,
   };

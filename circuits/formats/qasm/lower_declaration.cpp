@@ -55,10 +55,7 @@ Type Lowering::type_of(const Node& type) {
 
 void Lowering::declare(const Node& declaration) {
   Name& name = *declaration.name;
-  if (declaration.kind == kLet) {
-    Entity scratch;
-    return scopes_.bind(name, copy(resolve(*declaration.first, scratch)));
-  }
+  if (declaration.kind == kLet) return alias(declaration);
   scopes_.check_free(name);
   const Node& written = *declaration.first;
   const Node& value = *declaration.last;
@@ -71,11 +68,15 @@ void Lowering::declare(const Node& declaration) {
       elements *= size_of(*size, 1, kMaxArraySize);
     }
     foresee(elements * kStepsOfAnElement);
-    return scopes_.bind(name, new_array(type_of(*written.first), written.second(), value));
+    Entity array = new_array(type_of(*written.first), written.second());
+    const std::size_t temporaries = storage_.mark();
+    if (!value.is_empty()) assign_array(array, value);
+    storage_.release(temporaries);
+    return scopes_.bind(name, std::move(array));
   }
   const Type type = type_of(written);
   if (declaration.word == Word::kConst) {
-    const Operand fixed = evaluate(value).to(type);
+    const Operand fixed = evaluate(value, use_for(type)).to(type);
     if (reads_storage(fixed.low) || std::ranges::any_of(fixed.high, reads_storage)) {
       value.fail("a constant cannot depend on bits or measurements");
     }
@@ -92,6 +93,20 @@ void Lowering::declare(const Node& declaration) {
   scopes_.bind(name, {.place = std::move(place)});
 }
 
+// A global alias of consecutive counted bits names them as a register.
+void Lowering::alias(const Node& declaration) {
+  Entity scratch;
+  scopes_.bind(*declaration.name, copy(resolve(*declaration.first, scratch)));
+  const std::vector<Bit>& bits = declaration.name->binding->entity.place.bits;
+  if (!scopes_.is_global() || bits.empty()) return;
+  int next = bits[0].index;
+  for (const Bit& bit : bits) {
+    if (bit.cell != nullptr || bit.index != next++) return;
+  }
+  circuit_.add_register(
+      {std::string(declaration.name->text), bits[0].index, static_cast<int>(bits.size())});
+}
+
 Entity Lowering::new_qubits(const Node& declaration) {
   if (!scopes_.is_global()) declaration.fail("qubits must be declared outside all blocks");
   if (has_physical_qubits_) declaration.fail("a program cannot both use $0 and declare qubits");
@@ -105,31 +120,31 @@ Entity Lowering::new_qubits(const Node& declaration) {
 
 Entity Lowering::new_input(const Node& declaration) {
   if (!scopes_.is_global()) declaration.fail("an input must be declared outside all blocks");
+  if (declaration.first->word == Word::kArray) {
+    declaration.first->fail(R"("input array" is not supported; declare an input for each element)");
+  }
   const Type type = type_of(*declaration.first);
   if (type == kDurationType) return {.place = storage_.add_constant({type})};
   const std::string name(declaration.name->text);
-  circuit_.add_parameter(name);
+  if (type.is_integer()) {
+    const auto sign = type.is_natural() ? Variable::Type::kUint : Variable::Type::kInt;
+    circuit_.add_typed_parameter({name, sign, std::min(type.width, kWordBits)});
+  } else {
+    circuit_.add_parameter(name);
+  }
   const Operand given{kFloatType, Expression::parameter(name)};
   return {.place = storage_.add_constant(type.kind == Kind::kAngle ? given : given.to(type))};
 }
 
-Entity Lowering::new_array(Type element, const Node& size, const Node& values) {
+Entity Lowering::new_array(Type element, const Node& size) {
   const Level level(depth_, size.text.data());
   const std::size_t count = size_of(size, 1, kMaxArraySize);
-  if (!values.is_empty() && (values.kind != kList || values.size() != count)) {
-    values.fail("expected " + count_of(count, "value") + " in braces");
-  }
   spend(count * (kStepsOfAnElement + (element.width > kWordBits ? element.width : 0)));
   Entity array{Entity::Kind::kArray};
-  const Node* value = values.is_empty() ? &values : values.first;
   for (std::size_t i = 0; i < count; ++i) {
-    if (size.next != nullptr) {
-      array.elements.push_back(new_array(element, *size.next, *value));
-    } else {
-      array.elements.push_back({.place = storage_.add_variable(element)});
-      if (!value->is_empty()) assign(array.elements.back().place, *value);
-    }
-    if (!values.is_empty()) value = value->next;
+    array.elements.push_back(size.next != nullptr
+                                 ? new_array(element, *size.next)
+                                 : Entity{.place = storage_.add_variable(element)});
   }
   return array;
 }

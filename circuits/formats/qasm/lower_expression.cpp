@@ -23,7 +23,7 @@ constexpr auto kOtherNames = std::to_array<std::pair<std::string_view, Operator>
 });
 
 Operator function_named(const Node& call) {
-  std::vector<std::string_view> names{"rotl", "rotr", "sizeof"};
+  std::vector<std::string_view> names{"rotl", "rotr", "sizeof", "sign", "conj"};
   for (const auto& [name, op] : kOtherNames) {
     if (name == call.name->text) return op;
     names.push_back(name);
@@ -52,18 +52,22 @@ Operand bit_string(const Node& node) {
 
 }  // namespace
 
-Operand Lowering::evaluate(const Node& expression) {
+Lowering::Use Lowering::use_for(Type target) {
+  return target.is_integer() ? Use::kPlain : Use::kReal;
+}
+
+Operand Lowering::evaluate(const Node& expression, Use use) {
   if (expression.kind == kNumber) return spend(1), Operand::of(expression.value);
   const Level level(depth_, expression.text.data());
   return located(expression, [&] {
-    Operand value = evaluate_node(expression);
+    Operand value = evaluate_node(expression, use);
     spend(value.low.size());
     for (const Expression& word : value.high) spend(word.size());
     return value;
   });
 }
 
-Operand Lowering::evaluate_node(const Node& expression) {
+Operand Lowering::evaluate_node(const Node& expression, Use use) {
   switch (expression.kind) {
     case kName:
       if (const Entity& named = look_up(expression); named.place.cell != nullptr) {
@@ -72,24 +76,29 @@ Operand Lowering::evaluate_node(const Node& expression) {
       return storage_.read(place_of(expression));
     case kElement:
     case kPhysical:
+    case kConcat:
       return storage_.read(place_of(expression));
-    case kIndex:
-      return element(expression);
-    case kUnary:
-      return transform(expression.op, evaluate(*expression.first));
-    case kBinary: {
-      if (expression.op <= Operator::kAnd) return logical(expression);
-      const Operand left = evaluate(*expression.first);
-      return combine(expression.op, left, evaluate(*expression.last), expression.count == 1);
+    case kIndex: {
+      const std::optional<LateBit> bit = late_bit(expression);
+      return bit ? read(*bit) : storage_.read(place_of(expression));
     }
-    case kCast:
-      return evaluate(*expression.last).to(type_of(*expression.first));
+    case kUnary:
+      return operation(expression.op, expression, use);
+    case kBinary:
+      if (expression.op <= Operator::kAnd) return logical(expression);
+      return operation(expression.op, expression, use);
+    case kCast: {
+      const Type type = type_of(*expression.first);
+      return evaluate(*expression.last, type.is_integer() ? Use::kPlain : std::max(use, Use::kReal))
+          .to(type);
+    }
     case kCall:
-      return expression.name->subroutine != nullptr ? call(expression) : function(expression);
+      return expression.name->subroutine != nullptr ? call(expression) : function(expression, use);
     case kMeasure:
       return measure(expression);
     case kDuration:
-      return {kDurationType};
+      if (!expression.value.is_real()) return {kDurationType};
+      return {expression.text.ends_with("dt") ? kTicksType : kNanosecondsType, expression.value};
     case kBitString:
       spend(expression.text.size() * (1 + expression.text.size() / 1024));
       return bit_string(expression);
@@ -101,6 +110,19 @@ Operand Lowering::evaluate_node(const Node& expression) {
     default:
       expression.fail("expected a single value");
   }
+}
+
+// An operator or a function, on the children of `operands`.
+Operand Lowering::operation(Operator op, const Node& operands, Use use) {
+  if (info_of(op).typing == OperatorInfo::Typing::kIntegers) use = Use::kPlain;
+  Operand left = evaluate(*operands.first, use);
+  if (operands.first == operands.last) return transform(op, left);
+  Operand right = evaluate(*operands.last, use);
+  if (operands.first->is_literal && right.type.is_natural())
+    left = literal_beside(op, left, right.type);
+  if (operands.last->is_literal && left.type.is_natural())
+    right = literal_beside(op, right, left.type);
+  return combine(op, left, right, use == Use::kAngle || (use == Use::kReal && operands.is_literal));
 }
 
 // The right side is evaluated only if the left leaves the result open.
@@ -123,29 +145,39 @@ Operand Lowering::logical(const Node& expression) {
   return storage_.read(result);
 }
 
-// A bit of a number may be chosen at run time.
-Operand Lowering::element(const Node& reference) {
+std::optional<Lowering::LateBit> Lowering::late_bit(const Node& reference) {
+  if (reference.kind != kIndex) return std::nullopt;
   const Node& index = *reference.last;
-  if (index.kind == kRange || index.kind == kList || acts(reference)) {
-    return storage_.read(place_of(reference));
-  }
-  const Operand chosen = evaluate(index);
-  if (chosen.low.constant() != nullptr) return storage_.read(place_of(reference));
+  if (index.kind == kRange || index.kind == kList || acts(reference)) return std::nullopt;
+  const Operand chosen = evaluate(index).as_integer();
+  if (chosen.low.constant() != nullptr) return std::nullopt;
   Entity scratch;
   const Entity& base = resolve(*reference.first, scratch);
-  if (base.kind != Entity::Kind::kClassical || base.size() > kWordBits) integer(index, chosen);
-  const Operand bits = storage_.read(base.place);
-  return {
-      {Kind::kBit, 1},
-      Operand{{}, Expression::apply(Operator::kShiftRight, bits.low, chosen.number())}.field(0, 1)};
+  if (base.kind != Entity::Kind::kClassical || base.size() == 0 || base.size() > kWordBits) {
+    return std::nullopt;
+  }
+  return LateBit{base.place, chosen.number()};
 }
 
-Operand Lowering::function(const Node& call) {
+Operand Lowering::read(const LateBit& bit) {
+  const Expression moved =
+      Expression::apply(Operator::kShiftRight, storage_.read(bit.number).low, bit.index);
+  return {{Kind::kBit, 1}, Operand{{}, moved}.field(0, 1)};
+}
+
+Operand Lowering::function(const Node& call, Use use) {
   const std::string_view name = call.name->text;
   if (name == "rotl" || name == "rotr") {
     check_arguments(call, 2);
     const Operand bits = evaluate(*call.first);
     return rotate(bits, name == "rotl" ? integer(*call.last) : -integer(*call.last));
+  }
+  if (name == "sign" || name == "conj") {
+    check_arguments(call, 1);
+    Operand number = evaluate(*call.first, use).to(kFloatType);
+    if (name == "conj") return number;
+    const auto is = [&](Operator op) { return combine(op, number, Operand::of(0)); };
+    return combine(Operator::kSubtract, is(Operator::kGreater), is(Operator::kLess)).to(kFloatType);
   }
   if (name == "sizeof") {
     if (call.size() != 2) check_arguments(call, 1);
@@ -159,9 +191,7 @@ Operand Lowering::function(const Node& call) {
   }
   const Operator op = function_named(call);
   check_arguments(call, info_of(op).operands);
-  const Operand first = evaluate(*call.first);
-  if (info_of(op).operands == 1) return transform(op, first);
-  return combine(op, first, evaluate(*call.last));
+  return operation(op, call, use);
 }
 
 Operand Lowering::measure(const Node& measurement) {
@@ -173,7 +203,7 @@ Operand Lowering::measure(const Node& measurement) {
 }
 
 double Lowering::exponent(const Node& expression) {
-  const Expression value = evaluate(expression).number();
+  const Expression value = evaluate(expression, Use::kReal).number();
   if (value.constant() == nullptr || !std::isfinite(value.constant()->real())) {
     expression.fail("the exponent of a gate must be a finite constant");
   }

@@ -52,7 +52,7 @@ Outcome Lowering::branch(const Node& statement) {
 }
 
 Outcome Lowering::cases(const Node& statement) {
-  const Operand value = evaluate(*statement.first);
+  const Operand value = evaluate(*statement.first).as_integer();
   if (!value.type.is_integer()) statement.first->fail(R"("switch" takes an integer)");
   std::set<std::int64_t> seen;
   std::vector<std::pair<Expression, const Node*>> arms;

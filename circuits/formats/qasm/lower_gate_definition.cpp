@@ -102,9 +102,10 @@ void Lowering::define_gate(Node& definition) {
 // number of steps that running the node takes.
 double Lowering::check_gate_body(Node& node) {
   const bool declares = node.kind == kFor || node.kind == kBlock;
-  if (node.kind == kMeasure ||
-      (node.kind > kGateCall && !declares && node.kind != kBarrier && node.kind != kDelay)) {
-    node.fail(R"(a gate may hold only gates, barriers and "for" loops; write this as a "def")");
+  if (node.kind == kMeasure || (node.kind > kGateCall && !declares && node.kind != kReset &&
+                                node.kind != kBarrier && node.kind != kDelay)) {
+    node.fail(
+        R"(a gate may hold only gates, resets, barriers and "for" loops; write this as a "def")");
   }
   if (node.kind == kPhysical) node.fail("a gate may act only on its own qubits");
   if (node.kind == kName || node.kind == kElement) {

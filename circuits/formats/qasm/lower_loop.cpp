@@ -32,13 +32,10 @@ Outcome Lowering::for_loop(const Node& loop) {
   // The body may change what the values read, so each is copied first.
   std::vector<Operand> values;
   const auto add = [&](const Operand& value) {
-    spend(kStepsOfAnElement);
-    const Place copied = storage_.add_unset(typed ? type : value.type);
-    storage_.write(copied, value);
-    values.push_back(storage_.read(copied));
+    values.push_back(snapshot(value, typed ? type : value.type));
   };
   if (over.kind == kList) {
-    for (const Node& each : over) add(evaluate(each));
+    for (const Node& each : over) add(evaluate(each, use_for(type)));
   } else {
     Entity scratch;
     const Entity& entity = resolve(over, scratch);

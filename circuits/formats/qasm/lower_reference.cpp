@@ -104,8 +104,13 @@ Entity Lowering::concatenate(const Node& parts) {
     const Entity& entity = resolve(part, scratch);
     const EntityKind kind = entity.is_quantum() ? EntityKind::kRegister : entity.kind;
     if (&part == parts.first) result.kind = kind;
-    if (kind != result.kind || kind == EntityKind::kArray || entity.size() == 0) {
-      part.fail("++ joins qubits to qubits, or bits to bits");
+    if (kind != result.kind || entity.size() == 0) {
+      part.fail("++ joins qubits to qubits, bits to bits, or arrays to arrays");
+    }
+    if (kind == EntityKind::kArray) {
+      spend(kStepsOfAnElement * entity.size());
+      for (const Entity& element : entity.elements) result.elements.push_back(copy(element));
+      continue;
     }
     spend(entity.size());
     for (std::size_t i = 0; i < entity.size(); ++i) append_part(result, entity, i);
@@ -166,7 +171,10 @@ std::vector<int> Lowering::qubits_of(const Node& reference) {
 
 Place Lowering::place_of(const Node& reference) {
   Entity scratch;
-  const Entity& entity = resolve(reference, scratch);
+  return place_of(reference, resolve(reference, scratch));
+}
+
+Place Lowering::place_of(const Node& reference, const Entity& entity) {
   if (entity.kind != EntityKind::kClassical) {
     reference.fail(std::string("expected a classical value, but found ") +
                    (entity.is_quantum() ? "a qubit" : "an array"));

@@ -40,10 +40,12 @@ void Lowering::top_level(Node& statement) {
   }
 }
 
-Circuit Lowering::finish(const char* start_of_text) {
+Circuit Lowering::finish(const Files& files) {
   if (declared_qubits_ == 0 && !has_physical_qubits_) {
-    throw Fault(start_of_text, R"(the program has no qubits; declare some, as in "qubit[2] q;")");
+    throw Fault(files.main().text.data(),
+                R"(the program has no qubits; declare some, as in "qubit[2] q;")");
   }
+  circuit_.set_origins(files.origins(sources_));
   return std::move(circuit_);
 }
 
@@ -52,7 +54,11 @@ Outcome Lowering::execute(const Node& statement) {
   return located(statement, [&] {
     spend(1);
     const std::size_t temporaries = storage_.mark();
+    note_sources();
+    const char* const outer = std::exchange(statement_, statement.text.data());
     const Outcome outcome = dispatch(statement);
+    note_sources();
+    statement_ = outer;
     if (statement.kind != kDeclare) storage_.release(temporaries);
     return outcome;
   });
@@ -97,24 +103,19 @@ Outcome Lowering::dispatch(const Node& statement) {
   }
 }
 
-void Lowering::assign(const Node& statement) {
-  const Place target = place_of(*statement.first);
-  if (statement.count == 0) return assign(target, *statement.last);
-  const Operand change = evaluate(*statement.last);
-  const Operand value = combine(statement.op, storage_.read(target), change);
-  spend(value.low.size());
-  storage_.write(target, value);
-}
-
-void Lowering::assign(const Place& target, const Node& value) {
-  if (value.kind == kMeasure && target.type.kind == Type::Kind::kBit) {
-    storage_.measure(qubits_of(*value.first), target);
-  } else {
-    storage_.write(target, evaluate(value));
+// Puts the ops since the last call down to the current statement.
+void Lowering::note_sources() {
+  for (const std::vector<Op>& ops = circuit_.ops(); noted_ops_ < ops.size(); ++noted_ops_) {
+    const Op& op = ops[noted_ops_];
+    if (std::holds_alternative<GateOp>(op) || std::holds_alternative<BarrierOp>(op)) continue;
+    sources_.push_back({static_cast<std::uint32_t>(noted_ops_), statement_});
   }
 }
 
 void Lowering::on_qubits(const Node& statement) {
+  if (statement.kind == kReset && (captured_ != nullptr || !controls_.empty())) {
+    statement.fail("a gate that holds a reset takes no modifier");
+  }
   std::vector<int> qubits;
   for (const Node& operand : statement) {
     const std::vector<int> part = qubits_of(operand);

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "circuits/formats/qasm/files.h"
 #include "circuits/formats/qasm/gate_algebra.h"
 #include "circuits/formats/qasm/names.h"
 #include "circuits/formats/qasm/scopes.h"
@@ -45,7 +46,7 @@ class Lowering {
 
   // The nodes of a gate or subroutine must outlive this object.
   void top_level(Node& statement);
-  Circuit finish(const char* start_of_text);
+  Circuit finish(const Files& files);
 
   // After a Fault: whether it lies in the body of a gate or subroutine that was being called.
   bool is_in_call() const { return gate_depth_ > 0 || call_ != nullptr; }
@@ -74,13 +75,19 @@ class Lowering {
     std::vector<double> exponents;  // The innermost first.
   };
   enum class Loop : std::uint8_t { kNone, kUnrolled, kRunTime };
+  // What an expression is for. As a kReal, a quotient of literals is real; as a kAngle, any is.
+  enum class Use : std::uint8_t { kPlain, kReal, kAngle };
+  // A bit of a number that only a run can choose.
+  struct LateBit {
+    Place number;
+    Expression index;
+  };
   using Body = std::function<Outcome()>;
 
   // lowering.cpp: statements and their cost.
   Outcome execute(const Node& statement);
   Outcome dispatch(const Node& statement);
-  void assign(const Node& statement);
-  void assign(const Place& target, const Node& value);
+  void note_sources();
   void on_qubits(const Node& statement);
   void spend(std::uint64_t steps) {
     if ((steps_ += steps) > steps_allowed_) refuse_expansion();
@@ -88,13 +95,23 @@ class Lowering {
   void foresee(double steps) const;
   [[noreturn]] void refuse_expansion() const;
 
+  // lower_assignment.cpp
+  void assign(const Node& statement);
+  void assign(const Place& target, const Node& value);
+  void assign_bit(const LateBit& target, const Node& statement);
+  void assign_array(const Entity& target, const Node& value);
+  void gather(const Entity& shape, const Node& value, std::vector<Operand>& values);
+  void gather(const Entity& shape, const Entity& source, std::vector<Operand>& values);
+  Operand snapshot(const Operand& value, Type type);
+
   // lower_declaration.cpp
   Type type_of(const Node& type);
   int size_of(const Node& size, int least, int most);
   void declare(const Node& declaration);
+  void alias(const Node& declaration);
   Entity new_qubits(const Node& declaration);
   Entity new_input(const Node& declaration);
-  Entity new_array(Type element, const Node& size, const Node& values);
+  Entity new_array(Type element, const Node& size);
   Operand call(const Node& call);
   Entity argument(const Node& type, const Node& value);
 
@@ -110,13 +127,17 @@ class Lowering {
   void push_qubits(const Node& reference);  // Onto qubits_.
   std::vector<int> qubits_of(const Node& reference);
   Place place_of(const Node& reference);
+  Place place_of(const Node& reference, const Entity& entity);
 
   // lower_expression.cpp
-  Operand evaluate(const Node& expression);
-  Operand evaluate_node(const Node& expression);
+  static Use use_for(Type target);
+  Operand evaluate(const Node& expression, Use use = Use::kPlain);
+  Operand evaluate_node(const Node& expression, Use use);
+  Operand operation(Operator op, const Node& operands, Use use);
   Operand logical(const Node& expression);
-  Operand element(const Node& reference);
-  Operand function(const Node& call);
+  std::optional<LateBit> late_bit(const Node& reference);
+  Operand read(const LateBit& bit);
+  Operand function(const Node& call, Use use);
   Operand measure(const Node& measurement);
   double exponent(const Node& expression);
   std::int64_t integer(const Node& expression);
@@ -177,6 +198,10 @@ class Lowering {
   std::uint64_t steps_allowed_;
   std::uint64_t steps_ = 0;
   int depth_ = 0;
+
+  const char* statement_ = nullptr;  // The innermost that is being executed.
+  std::vector<OpSource> sources_;
+  std::size_t noted_ops_ = 0;
 
   Call* call_ = nullptr;
   Loop loop_ = Loop::kNone;  // The innermost, within the current call.

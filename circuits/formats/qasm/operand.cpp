@@ -23,7 +23,9 @@ Expression shifted_right(const Expression& word, int distance) {
 
 void check_has_value(const Operand& operand) {
   if (operand.type.kind == Kind::kDuration) {
-    throw InputError("a duration has no value in a simulation; it may serve only for timing");
+    throw InputError(
+        "a duration has no value in a simulation; it may serve for timing, and constant ones of "
+        "like units may be compared or divided");
   }
 }
 
@@ -72,8 +74,13 @@ Expression Operand::number() const {
   return Expression::apply(kMultiply, low, Value(angle_step(type.width)));
 }
 
+Operand Operand::as_integer() const {
+  if (!integer_if) return *this;
+  return {{}, Expression::apply(kQuotient, to({}).low, *integer_if)};
+}
+
 Operand Operand::to(Type target) const {
-  if (target == type) return *this;
+  if ((target == type && !integer_if) || (target.is_duration() && type.is_duration())) return *this;
   if (target.kind == Kind::kDuration) return {target};
   if (target.kind == Kind::kBool) return {target, truth()};
   if (target.kind == Kind::kFloat) {

@@ -104,10 +104,15 @@ Node& Parser::alias() {
   expect('=');
   Node& parts = make(kConcat);
   do {
-    adopt(parts, reference());
+    if (accept('{')) {
+      list(parts, '}', [&]() -> Node& { return reference(); });
+    } else {
+      adopt(parts, reference());
+    }
   } while (accept("++"));
   expect(';');
-  return adopt(node, parts.size() == 1 ? *parts.first : parts);
+  if (parts.first == nullptr) parts.fail("an alias needs at least one qubit or bit");
+  return adopt(node, parts.size() == 1 && parts.text != "{" ? *parts.first : parts);
 }
 
 Node& Parser::gate_definition() {

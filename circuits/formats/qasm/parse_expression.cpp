@@ -12,12 +12,6 @@ using TokenKind = Token::Kind;
 // Between | and &. The other operators bind as in the table.
 constexpr int kXorPrecedence = 4;
 
-bool has_only_numbers(const Node& node) {
-  bool result = node.kind == kNumber || node.kind == kUnary || node.kind == kBinary;
-  for (const Node& child : node) result = result && has_only_numbers(child);
-  return result;
-}
-
 }  // namespace
 
 std::optional<Operator> binary_operator(std::string_view symbol) {
@@ -42,10 +36,7 @@ Node& Parser::expression(int least_precedence) {
     Node& node = adopt(take(kBinary), *left);
     node.op = *op;
     left = &adopt(node, expression(precedence + (op == Operator::kPower ? 0 : 1)));
-    // Nobody means 0 by rx(1/2) or pow(1/2).
-    if (op == Operator::kDivide && in_angles_ && (tree_.version != 3 || has_only_numbers(node))) {
-      node.count = 1;
-    }
+    node.is_literal = node.first->is_literal && node.last->is_literal;
   }
   return *left;
 }
@@ -59,8 +50,11 @@ Node& Parser::expression_as(bool is_angle) {
 
 Node& Parser::operand() {
   switch (token_.kind) {
-    case TokenKind::kNumber:
-      return take(kNumber);
+    case TokenKind::kNumber: {
+      Node& number = take(kNumber);
+      number.is_literal = true;
+      return number;
+    }
     case TokenKind::kWideNumber:
       return take(kWideNumber);
     case TokenKind::kDuration:
@@ -81,7 +75,9 @@ Node& Parser::operand() {
   if (symbol != '-' && symbol != '!' && symbol != '~') unexpected("a number, a name or \"(\"");
   Node& node = take(kUnary);
   node.op = symbol == '-' ? Operator::kNegate : symbol == '!' ? Operator::kNot : Operator::kInvert;
-  return adopt(node, expression(unary));
+  adopt(node, expression(unary));
+  node.is_literal = node.first->is_literal;
+  return node;
 }
 
 Node& Parser::named_operand() {
@@ -102,6 +98,7 @@ Node& Parser::named_operand() {
     block();
     expect(')');
     node.kind = kDuration;
+    node.value = {};
     return node;
   }
   node.kind = kCall;
@@ -148,7 +145,13 @@ Node& Parser::index() {
 }
 
 Node& Parser::initializer() {
-  if (token_.symbol != '{') return expression();
+  if (token_.symbol != '{') {
+    Node& first = expression();
+    if (token_.text != "++") return first;
+    Node& parts = wrap(kConcat, first);
+    while (accept("++")) adopt(parts, expression());
+    return parts;
+  }
   const Level level(depth_, token_.text.data());
   return list(take(kList), '}', [&]() -> Node& { return initializer(); });
 }
@@ -163,6 +166,9 @@ Node& Parser::bracketed() {
 Node& Parser::parenthesized(bool is_angle) {
   expect('(');
   Node& inner = expression_as(is_angle);
+  if (token_.word == Word::kIn) {
+    throw Fault(token_.text.data(), R"("in" is not supported as a test; write a "switch")");
+  }
   expect(')');
   return inner;
 }

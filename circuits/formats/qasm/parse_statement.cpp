@@ -75,7 +75,13 @@ Node& Parser::call_or_assignment() {
   Node& node = take(kName);
   const bool assigns =
       token_.symbol == '[' || (token_.kind == Token::Kind::kSymbol && token_.text.ends_with('='));
-  return assigns ? assignment(indices(node)) : gate_call(node);
+  if (!assigns) return gate_call(node);
+  Node& target = indices(node);
+  const bool has_operand =
+      token_.kind == Token::Kind::kName || token_.kind == Token::Kind::kPhysical;
+  if (!has_operand || target.first != &node) return assignment(target);
+  node.next = nullptr;  // The brackets held a gate's duration.
+  return gate_call(node);
 }
 
 Node& Parser::assignment(Node& target) {
@@ -89,7 +95,7 @@ Node& Parser::assignment(Node& target) {
     node.count = 1;
     advance();
   }
-  adopt(node, expression());
+  adopt(node, initializer());
   expect(';');
   return node;
 }
@@ -100,6 +106,7 @@ Node& Parser::gate_call(Node& call) {
     const bool are_angles = call.name->subroutine == nullptr;
     list(call, ')', [&]() -> Node& { return ++call.count, expression_as(are_angles); });
   }
+  if (token_.symbol == '[') bracketed();  // Its duration.
   return operands(call);
 }
 

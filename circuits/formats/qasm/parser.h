@@ -62,8 +62,8 @@ class Parser {
   Node& reference();
   Node& indices(Node& base);
   Node& index();
-  Node& initializer();
-  Node& bracketed();  // [expression], or kEmpty.
+  Node& initializer();  // An expression, a list in braces, or parts joined by ++.
+  Node& bracketed();    // [expression], or kEmpty.
   Node& parenthesized(bool is_angle = false);
 
   // parse_statement.cpp

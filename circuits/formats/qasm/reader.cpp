@@ -23,7 +23,7 @@ class Reader {
   Circuit read() {
     try {
       read(files_.main());
-      return lowering_.finish(files_.main().text.data());
+      return lowering_.finish(files_);
     } catch (const Fault& fault) {
       const std::string caller =
           lowering_.is_in_call() ? " (reached from " + files_.place(statement_) + ")" : "";

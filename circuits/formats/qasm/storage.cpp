@@ -141,14 +141,14 @@ void Storage::spill(Cell& cell) {
 }
 
 void Storage::spill(const Place& place) {
-  if (place.cell != nullptr && place.type != kDurationType) spill(*place.cell);
+  if (place.cell != nullptr && !place.type.is_duration()) spill(*place.cell);
   for (const Bit& bit : place.bits) {
     if (bit.cell != nullptr) spill(*bit.cell);
   }
 }
 
 Operand Storage::read(const Place& place) {
-  if (place.type == kDurationType) return {place.type};
+  if (place.type.is_duration() && !place.cell->read_only) return {kDurationType};
   if (place.cell != nullptr) return {place.type, load(*place.cell)};
   return Operand::of_words(place.type, [&](int first, int count) {
     std::vector<Expression> parts;
@@ -163,7 +163,7 @@ Operand Storage::read(const Place& place) {
 }
 
 void Storage::write(const Place& place, const Operand& value) {
-  if (place.type == kDurationType) return;
+  if (place.type.is_duration()) return;
   Operand source = value.to(place.type);
   if (place.cell != nullptr) return store(*place.cell, source.low);
 

@@ -57,21 +57,21 @@ enum class Syntax : std::uint8_t {
   kNumber,      // `value`.
   kWideNumber,  // `text` in the base `value`: an integer of over 64 bits.
   kBitString,   // `text`, with its quotes.
-  kDuration,
-  kName,      // `name`.
-  kPhysical,  // $`value`.
-  kElement,   // `name`[`value`], which is most operands of most programs.
-  kIndex,     // The base; an expression, kRange or kList.
-  kRange,     // Start, step, stop.
-  kList,      // Any number.
-  kConcat,    // The references.
-  kUnary,     // `op`; the operand.
-  kBinary,    // `op`; both operands. `count` is 1 where integers divide into a real.
-  kCast,      // kType, the operand.
-  kCall,      // `name`; the arguments.
-  kMeasure,   // The qubits.
-  kType,      // `word`; the width. For an array: the type of its elements, then its sizes.
-  kModifier,  // `word`; the argument.
+  kDuration,    // A real `value`, if it has one: in dt if `text` ends so, and otherwise in ns.
+  kName,        // `name`.
+  kPhysical,    // $`value`.
+  kElement,     // `name`[`value`], which is most operands of most programs.
+  kIndex,       // The base; an expression, kRange or kList.
+  kRange,       // Start, step, stop.
+  kList,        // Any number.
+  kConcat,      // The references.
+  kUnary,       // `op`; the operand.
+  kBinary,      // `op`; both operands.
+  kCast,        // kType, the operand.
+  kCall,        // `name`; the arguments.
+  kMeasure,     // The qubits.
+  kType,        // `word`; the width. For an array: the type of its elements, then its sizes.
+  kModifier,    // `word`; the argument.
 
   kGateCall,    // `name`, `gate`; kModifiers, `count` angles, the operands.
   kReset,       // The operands.
@@ -106,6 +106,7 @@ struct Node {
   Syntax kind = Syntax::kEmpty;
   Word word = Word::kNone;
   Operator op{};
+  bool is_literal = false;  // An expression of numbers and operators alone.
   std::uint16_t height = 1;
   int count = 0;
   std::string_view text;  // Its first token, unless the kind says otherwise.

@@ -46,13 +46,39 @@ std::string plain_test(const Node& node, const QasmNames& names) {
   return array.empty() ? "" : array + " == " + to_string(*value);
 }
 
+// OpenQASM wraps sums and products of unsigned operands, so they are given a signed type. The cast
+// would change a value of 2^63 or more, and adding a signed 0 does not.
+std::string widened(const std::string& text, int width = kWordBits) {
+  return width < kWordBits ? "int[64](" + text + ')' : '(' + text + " + int[64](0))";
+}
+
+// The most bits that an integer takes if it is written with an unsigned type, and otherwise 0.
+int unsigned_width(const Expression& expression) {
+  const Node* node = expression.node();
+  if (node == nullptr || node->is_real) return 0;
+  if (node->kind == Node::Kind::kBits) return static_cast<int>(node->clbits.size());
+  if (node->kind == Node::Kind::kVariable) {
+    return node->variable.type == Variable::Type::kUint ? node->variable.width : 0;
+  }
+  const Operator op = node->op;
+  const bool keeps = op == kBitAnd || op == kBitOr || op == kXor || op == kShiftRight;
+  return keeps || op == kUint || op == kQuotient ? kWordBits : 0;
+}
+
+std::string signed_number(const Expression& expression, const QasmNames& names) {
+  const std::string text = qasm_number(expression, names);
+  const int width = unsigned_width(expression);
+  return width == 0 ? text : widened(text, width);
+}
+
 std::string operation(const Expression& expression, const QasmNames& names) {
   const Node& node = *expression.node();
   const OperatorInfo& info = info_of(node.op);
   if (is_comparison(node.op) || node.op == kAnd || node.op == kOr || node.op == kNot) {
     return "int[64](" + qasm_truth(expression, names) + ')';
   }
-  const auto operand = node.is_real ? qasm_real : qasm_number;
+  const bool could_wrap = node.op == kAdd || node.op == kSubtract || node.op == kMultiply;
+  const auto operand = node.is_real ? qasm_real : could_wrap ? signed_number : qasm_number;
   std::string a = operand(node.a, names);
   const std::string b = info.operands == 2 ? operand(node.b, names) : "";
   const std::string text(info.text);
@@ -62,10 +88,10 @@ std::string operation(const Expression& expression, const QasmNames& names) {
   switch (node.op) {
     case kXor:
       return '(' + a + " ^ " + b + ')';
-    case kQuotient:
-      return '(' + a + " / " + b + ')';
+    case kQuotient:  // In an angle, only an operand of a bitwise operator divides as an integer.
+      return "((" + a + " / " + b + ") | 0)";
     case kShiftLeft:  // OpenQASM's << and ~ stop at the operand's width.
-      return '(' + a + " * (uint[64](1) << " + b + "))";
+      return '(' + a + " * " + widened("(uint[64](1) << " + b + ')') + ')';
     case kInvert:
       return "(-1 - " + a + ')';
     case kRemainder:

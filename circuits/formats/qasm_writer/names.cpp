@@ -35,7 +35,11 @@ QasmNames::QasmNames(const Circuit& circuit) {
 
   for (const auto& [name, value] : circuit.parameters()) {
     parameters_[name] = value ? '(' + to_string(Value(*value)) + ')' : identifier(name);
-    if (!value) declarations_ += "input float[64] " + parameters_[name] + ";\n";
+    if (value) continue;
+    const Variable* type = circuit.parameter_type(name);
+    declarations_ += "input " + (type != nullptr ? type_text(*type) : "float[64]") + ' ' +
+                     parameters_[name] + ";\n";
+    if (type != nullptr) parameters_[name] = "float[64](" + parameters_[name] + ')';
   }
   declarations_ += "qubit[" + std::to_string(circuit.num_qubits()) + "] q;\n";
 
