@@ -46,7 +46,9 @@ void Lowering::gate_call(const Node& call) {
   const bool is_modified = child != nullptr && child->kind == kModifier;
   const Modifiers modifiers = is_modified ? modifiers_of(child) : Modifiers{};
   for (int i = 0; i < call.count; ++i, child = child->next) {
-    Expression angle = evaluate(*child, Use::kAngle).number();
+    spend(1);
+    Expression angle =
+        child->kind == kNumber ? child->value : evaluate(*child, Use::kAngle).number();
     angles_.push_back(std::move(angle));
   }
   bool all_single = true;

@@ -54,7 +54,7 @@ Outcome Lowering::execute(const Node& statement) {
   return located(statement, [&] {
     spend(1);
     const std::size_t temporaries = storage_.mark();
-    note_sources();
+    if (depth_ > 1) note_sources();
     const char* const outer = std::exchange(statement_, statement.text.data());
     const Outcome outcome = dispatch(statement);
     note_sources();
