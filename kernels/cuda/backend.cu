@@ -30,9 +30,10 @@ class CudaBackend final : public Backend {
         launch_direct(shape_.precision, std::get<DirectCode>(encoded.code()), where);
       }
     };
+    const bool card_is_slower = pass.address_bits >= limits(target_).break_even_bits - 1;
     spin_until(poll, [&] {
       const Turn turn(queue_);
-      return queue_.try_submit(encoded.blob_bytes(), write, launch);
+      return queue_.try_submit(encoded.blob_bytes(), card_is_slower, write, launch);
     });
   }
 

@@ -6,6 +6,7 @@
 #include <complex>
 
 #include "kernels/cuda/program.h"
+#include "kernels/wide_vectors.h"
 
 namespace qstride::kernels::cuda {
 namespace {
@@ -37,7 +38,8 @@ inline Half nearest_half(float x) {
 // (r, j) takes from the amplitude in column (c, i): (re, -im) or (im, re) of the entry.
 
 // Words [half][j][lane][i].
-void write_fragments(const Complex* matrix, const PlaceTable& place, std::complex<float>* out) {
+QSTRIDE_WIDE_VECTORS void write_fragments(const Complex* matrix, const PlaceTable& place,
+                                          std::complex<float>* out) {
   constexpr int kSize = 16;
   std::array<std::array<float, kSize * kSize>, 2> parts;  // Row (r, j) is the (j, r)-th.
   for (int row = 0; row < kSize; ++row) {

@@ -26,16 +26,19 @@ Queue::Slot& Queue::slot_for(std::size_t bytes) {
   return oversize_;
 }
 
-bool Queue::try_submit(std::size_t bytes, const std::function<void(std::byte*)>& write,
+bool Queue::try_submit(std::size_t bytes, bool ahead, const std::function<void(std::byte*)>& write,
                        const std::function<void(std::byte*)>& launch) {
   Slot& slot = slot_for(bytes);
   if (bytes > std::max(kBatchBytes, oversize_bytes_) || !has_happened(slot.free)) return false;
   next_ = (next_ + 1) % kSlots;
   write(slot.host);
-  check(cudaMemcpyAsync(slot.device, slot.host, bytes, cudaMemcpyHostToDevice, uploads_.get()),
+  check(cudaMemcpyAsync(slot.device, slot.host, bytes, cudaMemcpyHostToDevice,
+                        ahead ? uploads_.get() : stream()),
         "sending a pass");
-  record(slot.arrived, uploads_.get());
-  check(cudaStreamWaitEvent(stream(), slot.arrived.get()), "sending a pass");
+  if (ahead) {
+    record(slot.arrived, uploads_.get());
+    check(cudaStreamWaitEvent(stream(), slot.arrived.get()), "sending a pass");
+  }
   launch(slot.device);
   record(slot.free, stream());
   return true;

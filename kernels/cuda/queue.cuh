@@ -23,9 +23,10 @@ class Queue {
   cudaStream_t stream() const { return stream_.get(); }
   std::byte* scratch() const { return scratch_.get(); }
 
-  // Has `write` fill a blob, sends it ahead on a second stream, and has `launch` start the kernel
-  // that reads it. Returns false, having done nothing, while too many passes are in flight.
-  bool try_submit(std::size_t bytes, const std::function<void(std::byte*)>& write,
+  // Has `write` fill a blob, sends it, and has `launch` start the kernel that reads it. Sending it
+  // `ahead`, on a second stream, saves the card time and costs the host some. Returns false, having
+  // done nothing, while too many passes are in flight.
+  bool try_submit(std::size_t bytes, bool ahead, const std::function<void(std::byte*)>& write,
                   const std::function<void(std::byte*)>& launch);
 
   // Fills `out` a batch at a time, copying one while the card makes the next. `produce` starts the

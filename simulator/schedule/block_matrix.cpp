@@ -5,10 +5,16 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <type_traits>
 #include <utility>
+
+#include "kernels/wide_vectors.h"
 
 namespace qstride::schedule {
 namespace {
+
+using TwoDoubles [[gnu::vector_size(16)]] = double;
+using FourDoubles [[gnu::vector_size(32)]] = double;
 
 // One matrix of a block while it is multiplied up. This is most of a small circuit's planning, so
 // it is laid out for SIMD, and skips what it knows to be zero: a block's directions are in the
@@ -33,23 +39,23 @@ class Product {
     std::array<Complex, std::size_t{kCount} * kCount> weights;
     std::copy_n(matrix, weights.size(), weights.begin());
     const Index begin = first & ~(filled_ - 1);
-    for (Index column = begin; column < begin + filled_; column += kPair) {
-      std::array<Pair, kCount> re;
-      std::array<Pair, kCount> im;
+    for (Index column = begin; column < begin + filled_; column += kLanes) {
+      std::array<Lanes, kCount> re;
+      std::array<Lanes, kCount> im;
       for (int i = 0; i < kCount; ++i) {
-        std::memcpy(&re[i], &rows_[first ^ offsets[i]].re[column], sizeof(Pair));
-        std::memcpy(&im[i], &rows_[first ^ offsets[i]].im[column], sizeof(Pair));
+        std::memcpy(&re[i], &rows_[first ^ offsets[i]].re[column], sizeof(Lanes));
+        std::memcpy(&im[i], &rows_[first ^ offsets[i]].im[column], sizeof(Lanes));
       }
       for (int out = 0; out < kCount; ++out) {
         const Complex* weight = &weights[out * kCount];
-        Pair sum_re = weight[0].real() * re[0] - weight[0].imag() * im[0];
-        Pair sum_im = weight[0].real() * im[0] + weight[0].imag() * re[0];
+        Lanes sum_re = weight[0].real() * re[0] - weight[0].imag() * im[0];
+        Lanes sum_im = weight[0].real() * im[0] + weight[0].imag() * re[0];
         for (int i = 1; i < kCount; ++i) {
           sum_re += weight[i].real() * re[i] - weight[i].imag() * im[i];
           sum_im += weight[i].real() * im[i] + weight[i].imag() * re[i];
         }
-        std::memcpy(&rows_[first ^ offsets[out]].re[column], &sum_re, sizeof(Pair));
-        std::memcpy(&rows_[first ^ offsets[out]].im[column], &sum_im, sizeof(Pair));
+        std::memcpy(&rows_[first ^ offsets[out]].re[column], &sum_re, sizeof(Lanes));
+        std::memcpy(&rows_[first ^ offsets[out]].im[column], &sum_im, sizeof(Lanes));
       }
     }
   }
@@ -83,22 +89,22 @@ class Product {
 
  private:
   static constexpr Index kSize = bit(kWidth);
-  static constexpr Index kPair = 2;
-  typedef double Pair  // NOLINT(modernize-use-using): an alias would drop the attribute.
-      __attribute__((vector_size(kPair * sizeof(double))));
+  static constexpr Index kLanes = kWidth > 2 ? 4 : 2;
+  using Lanes = std::conditional_t<kLanes == 4, FourDoubles, TwoDoubles>;
 
-  struct alignas(Pair) Row {
-    std::array<double, std::max(kSize, kPair)> re{};
-    std::array<double, std::max(kSize, kPair)> im{};
+  struct alignas(kLanes * sizeof(double)) Row {
+    std::array<double, std::max(kSize, kLanes)> re{};
+    std::array<double, std::max(kSize, kLanes)> im{};
   };
 
   std::array<Row, kSize> rows_;
-  Index filled_ = kPair;  // The size of the diagonal blocks.
+  Index filled_ = kLanes;  // The size of the diagonal blocks.
 };
 
 template <int kWidth>
-void append_products(const BlockSpace::Axes& axes, std::span<const BlockContents::Factor> factors,
-                     std::vector<Complex>& out) {
+QSTRIDE_WIDE_VECTORS void append_products(const BlockSpace::Axes& axes,
+                                          std::span<const BlockContents::Factor> factors,
+                                          std::vector<Complex>& out) {
   for (Index choice = 0; choice < bit(axes.selectors.size()); ++choice) {
     const auto over_places = [&](Parity parity) {
       const Parity whole = over_entries(parity, axes, axes.selectors);

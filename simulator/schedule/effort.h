@@ -15,6 +15,7 @@ struct Effort {
     tile_beam = 1 << std::clamp(surplus - 1, 0, 6);
     block_beam = surplus < -2 ? 0 : 1 << std::clamp(surplus - 1, 0, 2);
     selectors = std::clamp(surplus + 1, 1, limits.selectors);
+    table_selectors = limits.table_selectors - (limits.pad_blocks && surplus < 0 ? 1 : 0);
     phases_as_selectors = limits.pad_blocks && surplus >= 3;
   }
 
@@ -23,6 +24,7 @@ struct Effort {
   int block_beam;  // Zero takes nodes in their order.
   // What fusing may give a block. Each doubles the matrices that the host must make.
   int selectors;
+  int table_selectors;  // Likewise, of each table.
   // Whether selectors are spent to spare the device a block's tables. A narrow block is better off
   // with them, since a phase would make a real matrix complex.
   bool phases_as_selectors;

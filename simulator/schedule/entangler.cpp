@@ -24,6 +24,7 @@ bool is_cz_up_to_phases(const Two& gate) {
 }  // namespace
 
 bool turn_into_cz(Singles& before, Two& gate, Singles& after) {
+  if (std::ranges::count_if(gate, negligible) != 8) return false;
   for (const int side : {0, 1}) {
     Two turned = kIdentityTwo;
     apply_on(side, kHadamard, turned);
@@ -71,9 +72,7 @@ void turn_cz_into_cx(Singles& before, Two& gate, Singles& after) {
   before[target] = best[0];
   after[target] = best[1];
   after[1 - target] = later[1 - target];
-  gate = kIdentityTwo;
-  const std::size_t row = target == 0 ? 2 : 1;  // The control is 1 here and in the last.
-  std::swap_ranges(&gate[4 * row], &gate[4 * row + 4], &gate[12]);
+  gate = kCx[target];
 }
 
 }  // namespace qstride::schedule

@@ -20,6 +20,11 @@ class Frame {
   // A matrix without controls, row by row.
   void apply(std::span<const int> targets, std::span<const Complex> matrix);
 
+  void apply_cx(int control, int target) {
+    map_.parities[target] ^= map_.parities[control];
+    map_.directions[control] ^= map_.directions[target];
+  }
+
   // Emits the global phase.
   void finish();
 

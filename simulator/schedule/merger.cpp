@@ -15,6 +15,12 @@ namespace {
 constexpr int kWorthFusing = 2;
 constexpr std::size_t kLongestLooseRun = 8;
 
+bool is_cx(const Action& action) {
+  constexpr One kNot{0, 1, 1, 0};
+  return action.controls.size() == 1 && action.controls[0].value &&
+         std::ranges::equal(action.numbers, kNot);
+}
+
 }  // namespace
 
 void Merger::apply(const Action& action) {
@@ -24,14 +30,24 @@ void Merger::apply(const Action& action) {
     frame_.apply(action);
     return;
   }
+  if (is_cx(action)) {
+    const int target = action.targets[0];
+    const int control = action.controls[0].qubit;
+    const int side = target > control ? 1 : 0;
+    append(std::min(target, control), std::max(target, control), kCx[side], side);
+    return;
+  }
+  if (action.controls.empty() && action.targets.size() == 1) {
+    const std::vector<Complex>& n = action.numbers;
+    const One gate = n.size() == 2 ? One{n[0], 0, 0, n[1]} : One{n[0], n[1], n[2], n[3]};
+    std::optional<One>& latest = wires_[action.targets[0]].latest;
+    latest = latest ? product(gate.data(), *latest) : gate;
+    return;
+  }
   SmallGate gate(action);
-  if (gate.qubits.empty()) {
+  if (gate.qubits.size() < 2) {  // A global phase, with at most one control.
+    for (const int qubit : gate.qubits) flush(qubit);
     frame_.apply(action);
-  } else if (gate.qubits.size() == 1) {
-    std::optional<One>& latest = wires_[gate.qubits[0]].latest;
-    const Two& entries = gate.entries;
-    latest = latest ? product(entries.data(), *latest)
-                    : One{entries[0], entries[1], entries[2], entries[3]};
   } else if (gate.qubits[0] < gate.qubits[1]) {
     append(gate.qubits[0], gate.qubits[1], gate.entries);
   } else {
@@ -48,7 +64,7 @@ void Merger::finish() {
   frame_.finish();
 }
 
-void Merger::append(int low, int high, const Two& gate) {
+void Merger::append(int low, int high, const Two& gate, int cx_target) {
   Wire& owner = wires_[low];
   if (owner.partner != high || owner.run.size() == kLongestLooseRun) {
     close_run(low);
@@ -56,9 +72,9 @@ void Merger::append(int low, int high, const Two& gate) {
     owner.partner = high;
     wires_[high].partner = low;
   }
-  Piece& piece = owner.run.emplace_back(
-      Piece{{std::exchange(owner.latest, {}), std::exchange(wires_[high].latest, {})}, gate});
-  int own = mixing(gate);
+  Piece& piece = owner.run.emplace_back(Piece{
+      {std::exchange(owner.latest, {}), std::exchange(wires_[high].latest, {})}, gate, cx_target});
+  int own = cx_target < 0 ? mixing(gate) : 0;
   if (Singles after; own == 1 && turn_into_cz(piece.before, piece.gate, after)) {
     owner.latest = after[0];
     wires_[high].latest = after[1];
@@ -83,7 +99,7 @@ void Merger::multiply_out(std::vector<Piece>& run) {
     }
     total = total ? product(piece.gate.data(), *total) : piece.gate;
   }
-  run.assign(1, Piece{{}, total.value_or(Two{})});
+  run.assign(1, Piece{{}, total.value_or(Two{}), -1});
 }
 
 void Merger::close_run(int qubit) {
@@ -103,12 +119,17 @@ void Merger::close_run(int qubit) {
   }
   for (std::size_t i = 0; i < owner.run.size(); ++i) {
     Piece& piece = owner.run[i];
-    turn_cz_into_cx(piece.before, piece.gate,
-                    i + 1 < owner.run.size() ? owner.run[i + 1].before : last);
+    if (piece.cx_target < 0)
+      turn_cz_into_cx(piece.before, piece.gate,
+                      i + 1 < owner.run.size() ? owner.run[i + 1].before : last);
     for (const int side : {0, 1}) {
       if (piece.before[side]) frame_.apply({&pair[side], 1}, *piece.before[side]);
     }
-    frame_.apply(pair, piece.gate);
+    if (piece.cx_target < 0) {
+      frame_.apply(pair, piece.gate);
+    } else {
+      frame_.apply_cx(pair[1 - piece.cx_target], pair[piece.cx_target]);
+    }
   }
   for (const int side : {0, 1}) wires_[pair[side]].latest = last[side];
   owner.run.clear();

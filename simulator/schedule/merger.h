@@ -25,6 +25,7 @@ class Merger {
   struct Piece {
     Singles before;
     Two gate;
+    int cx_target;  // The side, if the gate is known to be cx, as most are; else -1.
   };
 
   struct Wire {
@@ -35,7 +36,7 @@ class Merger {
     int mixing = 0;
   };
 
-  void append(int low, int high, const Two& gate);
+  void append(int low, int high, const Two& gate, int cx_target = -1);
   void close_run(int qubit);
   void flush(int qubit);
   static void multiply_out(std::vector<Piece>& run);

@@ -35,6 +35,7 @@ bool Scheduler::advance() {
 
   const Effort effort(limits_, pass_.address_bits);
   PassLimits limits = limits_;
+  limits.table_selectors = effort.table_selectors;
   if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
   StepWriter writer(limits, positions, pass_, coefficients_.values);
   Fuser fuser(window_, search_, limits, effort, positions, writer);

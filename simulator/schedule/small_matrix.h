@@ -17,6 +17,10 @@ using Two = std::array<Complex, 16>;
 inline constexpr One kIdentityOne{1, 0, 0, 1};
 inline constexpr Two kIdentityTwo{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
 
+// By the side of its target.
+inline constexpr std::array<Two, 2> kCx{{{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0},
+                                         {1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0}}};
+
 // The gates on each qubit of a pair, lower first, where there are any.
 using Singles = std::array<std::optional<One>, 2>;
 

@@ -81,9 +81,13 @@ void StepWriter::write_table(const BlockSpace::Axes& axes, const Table& table, S
   const std::span<Complex> entries = std::span(numbers_).last(size);
   for (const Phase* phase : table.phases) {
     const Parity parity = over_entries(phase->parity, axes, table.selectors);
-    const std::array<Complex, 2> factors{1, phase->factor};
-    for (Index i = 0; i < size; ++i) {
-      entries[i] = times(entries[i], factors[value_at(parity, i) ? 1 : 0]);
+    // The parity is 1 at every entry, at none, or at one of each two that differ in its lowest bit.
+    const Index pivot = parity & -parity & ~kNegated;
+    for (Index i = 0; i < size; i = ((i | pivot) + 1) & ~pivot) {
+      if (const Index entry = value_at(parity, i) ? i : i | pivot;
+          pivot != 0 || value_at(parity, i)) {
+        entries[entry] = times(entries[entry], phase->factor);
+      }
     }
   }
 }
