@@ -6,6 +6,7 @@
 namespace qstride::kernels::cuda {
 
 Queue::Queue() {
+  std::memset(host_.get(), 0, kSlots * kBatchBytes);  // So that no pass meets a fresh page.
   for (std::size_t i = 0; i < kSlots; ++i) {
     slots_[i].host = host_.get() + i * kBatchBytes;
     slots_[i].device = device_.get() + i * kBatchBytes;

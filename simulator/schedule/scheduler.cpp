@@ -31,6 +31,10 @@ bool Scheduler::advance() {
   if (!next_) return false;
   pass_.steps.clear();
   coefficients_.values.clear();
+  // Growing by doubling would touch twice the fresh pages, which shows in a small circuit's time.
+  const std::size_t likely_steps = next_->nodes.size() / 2 + 1;
+  pass_.steps.reserve(likely_steps);
+  coefficients_.values.reserve(likely_steps << 2 * limits_.block_width);
   const Positions positions = placement_.open(next_->tile, pass_);
 
   const Effort effort(limits_, pass_.address_bits);
