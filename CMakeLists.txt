@@ -13,6 +13,8 @@ add_subdirectory(gates)
 add_subdirectory(circuits)
 add_subdirectory(kernels)
 add_subdirectory(kernels/cpu)
+add_subdirectory(kernels/tensor/cpu)
+add_subdirectory(kernels/tensor/cuda)
 add_subdirectory(simulator)
 add_subdirectory(cli)
 

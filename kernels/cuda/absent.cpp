@@ -3,20 +3,13 @@
 #include "kernels/cuda/support.h"
 
 namespace qstride::kernels::cuda {
-namespace {
 
-[[noreturn]] void refuse() {
-  refuse_gpu("this build of qstride has no CUDA code; build it again with nvcc on PATH");
-}
-
-}  // namespace
-
-const Card& card() { refuse(); }
-std::uint64_t free_bytes() { refuse(); }
-Target best_target(Precision /*precision*/) { refuse(); }
+const Card& card() { refuse_without_cuda(); }
+std::uint64_t free_bytes() { refuse_without_cuda(); }
+Target best_target(Precision /*precision*/) { refuse_without_cuda(); }
 std::unique_ptr<Backend> make_backend(const Target& /*target*/, const Shape& /*shape*/) {
-  refuse();
+  refuse_without_cuda();
 }
-void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse(); }
+void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse_without_cuda(); }
 
 }  // namespace qstride::kernels::cuda

@@ -38,7 +38,7 @@ class CudaBackend final : public Backend {
   }
 
   void wait(const Poll& poll) override {
-    const OnFirstCard card;
+    const OnCard card;
     record(finished_, queue_.stream());
     spin_until(poll, [&] { return has_happened(finished_); });
   }
@@ -81,7 +81,7 @@ class CudaBackend final : public Backend {
   struct Turn {
     explicit Turn(Queue& queue) : lock(queue.mutex()) {}
     std::scoped_lock<std::mutex> lock;
-    OnFirstCard card;
+    OnCard card;
   };
 
   // The card does not say how far a pass is. `poll` runs with no lock held.

@@ -3,20 +3,19 @@
 #include <string>
 
 #include "kernels/cuda/backend.cuh"
-#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/card.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/support.h"
 
 namespace qstride::kernels::cuda {
-namespace {
 
-int attribute(cudaDeviceAttr which) {
+int attribute(cudaDeviceAttr which, int device) {
   int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, 0), "describing the card");
+  check(cudaDeviceGetAttribute(&value, which, device), "describing the card");
   return value;
 }
 
-Card find_card() {
+Card find_card(int device) {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "asking for the driver's version");
   require_driver(driver, CUDART_VERSION);
@@ -26,15 +25,17 @@ Card find_card() {
     refuse_gpu(cudaGetErrorString(status));
   }
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, 0), "describing the card");
+  check(cudaGetDeviceProperties(&properties, device), "describing the card");
   constexpr double kCopyShare = 0.9;  // Of the nominal bandwidth, as measured on an H100.
   // The clock is in kHz, and memory moves data on both of its edges.
-  const double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate);
+  const double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate, device);
   Card card{properties.name, properties.major, properties.minor,
             kCopyShare * transfers * properties.memoryBusWidth / 8};
   require_card(card);
   return card;
 }
+
+namespace {
 
 class Context {
  public:
@@ -42,8 +43,8 @@ class Context {
   // that statics are, CUDA may have shut down.
   static Context& get() {
     static Context* const context = [] {
-      Card card = find_card();
-      const OnFirstCard on_card;
+      Card card = find_card(0);
+      const OnCard on_card;
       return new Context(std::move(card));
     }();
     return *context;
@@ -74,7 +75,7 @@ const Card& card() { return Context::get().card; }
 
 std::uint64_t free_bytes() {
   Context::get();
-  const OnFirstCard on_card;
+  const OnCard on_card;
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for free memory");
@@ -85,7 +86,7 @@ Target best_target(Precision precision) { return Context::get().target(precision
 
 std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape) {
   Context& context = Context::get();
-  const OnFirstCard on_card;
+  const OnCard on_card;
   const double needed = std::ldexp(
       static_cast<double>(shape.rows * amplitude_bytes(shape.precision)), shape.address_bits);
   if (needed < 0x1p62) {
@@ -100,7 +101,7 @@ std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape) 
 
 void copy(void* to, const void* from, std::size_t bytes) {
   const cudaStream_t stream = Context::get().queue.stream();
-  const OnFirstCard on_card;
+  const OnCard on_card;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying");
   check(cudaStreamSynchronize(stream), "copying");
 }

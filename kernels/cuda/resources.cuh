@@ -60,21 +60,22 @@ inline bool has_happened(const Event& event) {
   return true;
 }
 
-// The current card is a setting of the thread, which other libraries share. This selects the first
-// card, and puts back the caller's.
-class OnFirstCard {
+// The current card is a setting of the thread, which other libraries share. This selects one,
+// by default the first, and puts back the caller's.
+class OnCard {
  public:
-  OnFirstCard() {
+  explicit OnCard(int device = 0) : device_(device) {
     check(cudaGetDevice(&callers_), "selecting the card");
-    if (callers_ != 0) check(cudaSetDevice(0), "selecting the card");
+    if (callers_ != device_) check(cudaSetDevice(device_), "selecting the card");
   }
-  OnFirstCard(const OnFirstCard&) = delete;
-  OnFirstCard& operator=(const OnFirstCard&) = delete;
-  ~OnFirstCard() {
-    if (callers_ != 0) cudaSetDevice(callers_);
+  OnCard(const OnCard&) = delete;
+  OnCard& operator=(const OnCard&) = delete;
+  ~OnCard() {
+    if (callers_ != device_) cudaSetDevice(callers_);
   }
 
  private:
+  int device_;
   int callers_ = 0;
 };
 

@@ -12,6 +12,10 @@ namespace qstride::kernels::cuda {
   throw DeviceError("no GPU can be used: " + reason);
 }
 
+[[noreturn]] inline void refuse_without_cuda() {
+  refuse_gpu("this build of qstride has no CUDA code; build it again with nvcc on PATH");
+}
+
 // Versions are 1000 * major + 10 * minor; a driver's is 0 if there is none. A driver serves every
 // runtime up to its own major version.
 inline void require_driver(int driver, int runtime) {
