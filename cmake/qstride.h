@@ -10,3 +10,4 @@
 #include "gates/table.h"
 #include "simulator/simulator.h"
 #include "simulator/system.h"
+#include "simulator/tensor/operations.h"

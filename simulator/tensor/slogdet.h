@@ -10,8 +10,8 @@ namespace qstride::tensor {
 // For matrices of extents (..., n, n). All are dense and row-major, on the matrices' device, and
 // overlap neither the matrices nor each other.
 struct SlogdetOutputs {
-  View sign;     // (...), of the matrices' type: det / |det|.
-  View log_abs;  // (...), of their real type: ln |det|.
+  View sign;                        // (...), of the matrices' type: det / |det|.
+  View log_abs;                     // (...), of their real type: ln |det|.
   std::optional<View> inverse{};    // (..., n, n), of their type.
   std::optional<View> condition{};  // (...), of their real type: |A| |inverse|, in the 1-norm.
 };
