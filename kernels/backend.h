@@ -25,6 +25,13 @@ struct AffineRange {
   std::span<const Index> columns;
 };
 
+// The sum over all addresses a of (-1)^value_at(sign, a) conj(amplitude[a ^ direction])
+// amplitude[a]. It is imaginary if the direction flips the sign, and otherwise real.
+struct Correlation {
+  Index direction = 0;
+  Parity sign = 0;
+};
+
 // Called on the caller's thread at least every 100 ms of a long pass, with the share of it that is
 // done. It may throw, which abandons the pass and leaves the amplitudes undefined.
 using Poll = std::function<void(double)>;
@@ -63,6 +70,13 @@ class Backend {
   // Sums |amplitude|^2 over a range of live addresses. Item i of the range goes to the element of
   // `out` that the bits of i under the mask `kept` number. The highest bits of the columns ascend.
   virtual void marginal(const AffineRange& range, Index kept, std::span<double> out) = 0;
+
+  // Gives the real or the imaginary part, whichever can differ from zero, of each of at least one
+  // correlations with live directions: for row 0, then for row 1, until `out` is full. Those that
+  // share a direction share a read of the state, up to 1,024 of them. A sum depends on its row
+  // alone, to the last bit.
+  virtual void correlate(int live_bits, std::span<const Correlation> correlations,
+                         std::span<double> out) = 0;
 
   // Draws out.size() addresses with probability |amplitude|^2, shot s from uniform(seed, s), and
   // gives value_at(outcome, address) for each. The result does not depend on the thread count, and

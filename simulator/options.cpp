@@ -1,5 +1,6 @@
 #include "simulator/options.h"
 
+#include <array>
 #include <initializer_list>
 #include <string>
 
@@ -22,12 +23,23 @@ Choice parse_choice(std::string_view what, std::string_view name,
 
 }  // namespace
 
+std::string_view to_string(Method method) {
+  constexpr std::array kNames{"auto", "statevector", "density", "trajectories"};
+  return kNames.at(static_cast<std::size_t>(method));
+}
+
 std::string_view to_string(Device device) {
   return device == Device::kAuto ? "auto" : device == Device::kCpu ? "cpu" : "gpu";
 }
 
 std::string_view to_string(Precision precision) {
   return precision == Precision::kSingle ? "single" : "double";
+}
+
+Method parse_method(std::string_view name) {
+  return parse_choice(
+      "method", name,
+      {Method::kAuto, Method::kStatevector, Method::kDensity, Method::kTrajectories});
 }
 
 Device parse_device(std::string_view name) {

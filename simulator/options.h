@@ -8,16 +8,23 @@
 #include <string_view>
 #include <vector>
 
+#include "gates/pauli.h"
 #include "kernels/precision.h"
 
 namespace qstride {
 
 enum class Device { kAuto, kCpu, kGpu };
 
+// kStatevector follows one pure state, and refuses noise. kDensity is exact under noise, and takes
+// the memory of twice the qubits. kTrajectories draws the noise anew for each shot.
+enum class Method { kAuto, kStatevector, kDensity, kTrajectories };
+
+std::string_view to_string(Method method);
 std::string_view to_string(Device device);
 std::string_view to_string(Precision precision);
 
 // These throw InputError, listing the names that exist.
+Method parse_method(std::string_view name);
 Device parse_device(std::string_view name);
 Precision parse_precision(std::string_view name);
 
@@ -41,6 +48,8 @@ struct RunOptions {
   std::vector<std::uint64_t> amplitudes;  // Indices of the amplitudes to report.
   std::filesystem::path save_state;       // A .npy file to write, unless empty.
   Progress progress;
+  Method method = Method::kAuto;
+  std::vector<Observable> observables{};  // Those whose expectation values to report.
 };
 
 }  // namespace qstride

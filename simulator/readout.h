@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "gates/pauli.h"
 #include "kernels/backend.h"
 #include "simulator/result.h"
 #include "simulator/schedule/qubit_map.h"
@@ -26,6 +27,15 @@ class Readout {
 
   // Those of each of the first 2^row_bits rows, one row after another.
   std::vector<double> probabilities(std::span<const int> qubits, int row_bits = 0) const;
+
+  // <psi|P|psi> of each term, times its weight, for each of the first rows, one row after another.
+  // A row is taken as it is, without normalising it.
+  std::vector<double> term_values(std::span<const PauliTerm> terms, std::size_t rows = 1,
+                                  const kernels::Poll& poll = {}) const;
+
+  // The same, summed over the terms of each observable.
+  std::vector<double> expectations(std::span<const Observable> observables, std::size_t rows = 1,
+                                   const kernels::Poll& poll = {}) const;
 
   // `measured` has the qubit of each classical bit, or -1.
   Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,

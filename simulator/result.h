@@ -62,10 +62,14 @@ struct Result {
   int num_qubits = 0;
   Device device = Device::kCpu;  // The one that ran.
   Precision precision = Precision::kDouble;
+  Method method = Method::kStatevector;  // The one that ran.
   std::uint64_t seed = 0;
   Samples samples;
   std::vector<Register> registers;  // The circuit's names for runs of the samples' bits.
   std::vector<std::complex<double>> amplitudes;  // Those of RunOptions::amplitudes, in order.
+  // Of RunOptions::observables, in order. An exact value has the standard error 0.
+  std::vector<double> expectations;
+  std::vector<double> standard_errors;
   std::size_t passes = 0;
   Timing timing_ms;
 };

@@ -18,11 +18,13 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   // Whatever can be refused is refused before the long part.
   check_shots(run.shots);
   check_indices(run.amplitudes, circuit.num_qubits());
+  for (const Observable& observable : run.observables) observable.check_width(circuit.num_qubits());
   const Outline outline(circuit);
   if (!run.amplitudes.empty()) require_one_state(circuit, outline, "amplitudes");
   if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
   Result result = outline.is_static() ? run_static(circuit, outline, run)
                                       : branch::run_branches(circuit, outline, options_, run);
+  if (!outline.is_static()) result.method = Method::kTrajectories;
   if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }
@@ -41,6 +43,10 @@ Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
   Result result = state.sample(sampled_qubits(outline, circuit.num_qubits()), run.shots, run.seed,
                                run.progress);
   if (!run.amplitudes.empty()) result.amplitudes = state.amplitudes(run.amplitudes);
+  if (!run.observables.empty()) {
+    result.expectations = state.expectations(run.observables, run.progress);
+    result.standard_errors.resize(run.observables.size());
+  }
   if (file) state.save(*file, run.progress);
   result.timing_ms.readout = readout.milliseconds();
   return result;

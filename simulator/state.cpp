@@ -188,6 +188,13 @@ std::vector<double> State::probabilities(std::span<const int> qubits) const {
   return impl_->read([&](const Readout& readout) { return readout.probabilities(qubits); });
 }
 
+std::vector<double> State::expectations(std::span<const Observable> observables,
+                                        const Progress& progress) const {
+  for (const Observable& observable : observables) observable.check_width(num_qubits());
+  return impl_->read(
+      [&](const Readout& readout) { return readout.expectations(observables, 1, progress); });
+}
+
 Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed,
                      const Progress& progress) const {
   return sample(Circuit(num_qubits()), shots, seed, progress);

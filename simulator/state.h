@@ -46,6 +46,13 @@ class State {
   // The 2^k marginal probabilities; qubits[0] is the least significant bit of an outcome.
   std::vector<double> probabilities(std::span<const int> qubits) const;
 
+  // Terms with X or Y on the same qubits share one read of the state.
+  std::vector<double> expectations(std::span<const Observable> observables,
+                                   const Progress& progress = {}) const;
+  double expectation(const Observable& observable) const {
+    return expectations({&observable, 1})[0];
+  }
+
   // Measures all qubits `shots` times, without changing the state.
   Result sample(std::uint64_t shots, std::optional<std::uint64_t> seed = {},
                 const Progress& progress = {}) const;

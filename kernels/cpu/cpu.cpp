@@ -80,6 +80,11 @@ class CpuBackend final : public Backend {
     cpu::marginal(state(), range, kept, out, team_);
   }
 
+  void correlate(int live_bits, std::span<const Correlation> correlations,
+                 std::span<double> out) override {
+    cpu::correlate(state(), shape_.address_bits, live_bits, correlations, out, team_);
+  }
+
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     cpu::sample(live(live_bits, row), seed, outcome, out, team_);

@@ -27,6 +27,10 @@ void marginal(const std::complex<Real>* state, const AffineRange& range, Index k
               std::span<double> out, Team& team);
 
 template <class Real>
+void correlate(const std::complex<Real>* state, int address_bits, int live_bits,
+               std::span<const Correlation> correlations, std::span<double> out, Team& team);
+
+template <class Real>
 void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out, Team& team);
 

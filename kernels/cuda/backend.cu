@@ -71,6 +71,12 @@ class CudaBackend final : public Backend {
     cuda::marginal(queue_, amplitudes(), range, kept, out);
   }
 
+  void correlate(int live_bits, std::span<const Correlation> correlations,
+                 std::span<double> out) override {
+    const Turn turn(queue_);
+    cuda::correlate(queue_, amplitudes(), shape_.address_bits, live_bits, correlations, out);
+  }
+
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     const Turn turn(queue_);

@@ -57,6 +57,13 @@ __global__ void total_sums(const double* partials, int parts_bits, std::size_t c
 
 }  // namespace
 
+void add_parts(Queue& queue, const double* partials, int parts_bits, std::size_t count,
+               double* out) {
+  total_sums<<<blocks_for(count * kLanes), kReadoutThreads, 0, queue.stream()>>>(
+      partials, parts_bits, count, out);
+  check(cudaGetLastError(), "adding partial sums");
+}
+
 void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
               std::span<double> out) {
   // The highest kept columns count batches, the first columns of all are lanes, and summed columns
@@ -96,9 +103,7 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
           Masks(slots), Masks(loop), summed_lanes, partials);
     });
     check(cudaGetLastError(), "summing probabilities");
-    total_sums<<<blocks_for(count * kLanes), kReadoutThreads, 0, queue.stream()>>>(
-        partials, parts_bits, count, static_cast<double*>(to));
-    check(cudaGetLastError(), "summing probabilities");
+    add_parts(queue, partials, parts_bits, count, static_cast<double*>(to));
   });
 }
 

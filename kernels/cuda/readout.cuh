@@ -18,8 +18,14 @@ void read(Queue& queue, Amplitudes state, std::span<const Index> addresses, std:
 void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out);
 void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
               std::span<double> out);
+void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
+               std::span<const Correlation> correlations, std::span<double> out);
 void sample(Queue& queue, Amplitudes state, int live_bits, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out);
+
+// Starts adding up `count` runs of 2^parts_bits numbers each, in a fixed order, on the card.
+void add_parts(Queue& queue, const double* partials, int parts_bits, std::size_t count,
+               double* out);
 
 // Up to 64 masks, as a kernel's argument.
 struct Masks {

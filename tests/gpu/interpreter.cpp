@@ -275,6 +275,10 @@ class Interpreter final : public Backend {
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
     memory_->marginal(range, kept, out);
   }
+  void correlate(int live_bits, std::span<const Correlation> correlations,
+                 std::span<double> out) override {
+    memory_->correlate(live_bits, correlations, out);
+  }
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     memory_->sample(row, live_bits, seed, outcome, out);

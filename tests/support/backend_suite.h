@@ -159,6 +159,32 @@ TEST_P(BackendSuite, SumsMarginals) {
   }
 }
 
+TEST_P(BackendSuite, SumsCorrelationsOfEveryRow) {
+  for (const int qubits : {1, 4, tiled_qubits() + 1}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    constexpr std::size_t kRows = 3;
+    start(bits + 1, bits, kRows);
+    const kernels::Index all = kernels::low_bits(bits);
+    const std::vector<kernels::Index> directions{0, 1, all, all / 2 + 1, all & random_()};
+    std::vector<kernels::Correlation> terms(1100);
+    for (auto& [direction, sign] : terms) {
+      direction = directions[random_() % 2 == 0 ? 0 : random_() % directions.size()];
+      sign = random_() & (kernels::low_bits(bits + 1) | kernels::kNegated);
+    }
+    std::vector<double> out(kRows * terms.size(), -1);
+    backend_->correlate(bits, terms, out);
+    for (std::size_t i = 0; i < out.size(); i += 53) {
+      const auto [direction, sign] = terms[i % terms.size()];
+      const kernels::Complex* row = &state_[i / terms.size() << (bits + 1)];
+      kernels::Complex sum = 0;
+      for (kernels::Index a = 0; a <= all; ++a) {
+        sum += (kernels::value_at(sign, a) ? -1.0 : 1.0) * std::conj(row[a ^ direction]) * row[a];
+      }
+      ASSERT_NEAR(out[i], sum.real() + sum.imag(), 1e-12) << qubits << ' ' << i;
+    }
+  }
+}
+
 TEST_P(BackendSuite, SamplesByProbabilityAndNeverAZeroAmplitude) {
   constexpr double kShots = 40000;
   for (const int qubits : {2, tiled_qubits() + 2}) {
