@@ -30,6 +30,9 @@ struct Action {
   std::vector<Complex> numbers;
   std::string_view pauli;
   double angle = 0;
+
+  // False for any other matrix or diagonal. It must leave the norm of the state at most 1.
+  bool unitary = true;
 };
 
 }  // namespace qstride

@@ -72,6 +72,9 @@ struct Pass {
 
   // False if a step may change the norm of a tile.
   bool unitary = true;
+  // Whether, even so, no amplitude's modulus passes 1 on the way. Such a pass may lose about 1e-7
+  // of the norm a step in single precision.
+  bool bounded = false;
 
   // The address bits that count tiles.
   Index outer_mask() const {

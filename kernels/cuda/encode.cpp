@@ -151,8 +151,9 @@ EncodedPass::EncodedPass(const Target& target, const Shape& shape, const Pass& p
 TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin) {
   const Geometry& geometry = target.geometry;
   const Swizzle swizzle = choose_swizzle(geometry, pass);
-  // Halves have little range: only a pass that keeps the norm is sure to stay within it.
-  if (geometry.single() && !pass.unitary) target.tensor_cores = false;
+  // Halves have little range.
+  if (geometry.single() && !pass.unitary && !pass.bounded) target.tensor_cores = false;
+  bool scaled = false;
   TileCode code;
   code.steps = pass.steps.size();
   steps_.reserve(pass.steps.size() + 1);
@@ -160,9 +161,11 @@ TileCode EncodedPass::encode_tiles(Target target, const Pass& pass, Index origin
     StepCode& added = steps_.emplace_back(
         encode_step(step, assign(target, swizzle, step), swizzle, pass, origin, numbers_));
     if (geometry.single() && on_tensor_cores(added.kind)) {
-      added.scales = std::exchange(code.scaled, true) ? 0 : 1;
+      added.scales = std::exchange(scaled, true) ? 0 : 1;
     }
   }
+  code.restores_norm = scaled && pass.unitary;
+  code.factor = scaled ? 1 / kHalfScale : 1;
   const Assignment store = assign_store(geometry, swizzle, pass);
   steps_.push_back({
       .layout = lay_out(pass, origin, store.threads, store.registers,

@@ -169,7 +169,8 @@ struct TileCode {
   bool fresh = false;             // Whether nothing is live.
   bool holds_origin = false;      // Whether address 0 is the first of the whole state.
   bool whole_pieces = false;      // Whether the store finds each piece in one place.
-  bool scaled = false;            // Whether a step scales.
+  bool restores_norm = false;     // Whether the store gives a scaled tile the norm that it had.
+  float factor = 1;               // If not, what it multiplies by.
   std::uint32_t steps = 0;        // Without the store.
   std::uint32_t number_bits = 0;  // Of a tile within its row.
   std::uint32_t tiles = 0;        // Of all rows.

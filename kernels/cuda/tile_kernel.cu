@@ -104,12 +104,12 @@ __global__ void __launch_bounds__(1 << kThreadBits, 3)
     // Registers can hold half of the tile while the next load starts. The rest leaves first.
     using First = Outgoing<Tile, 0, 1>;
     using Second = Outgoing<Tile, 1, 1>;
-    const bool scaled = Tile::kSingle && code.scaled;
+    const bool restores = Tile::kSingle && code.restores_norm;
     const float early_norm =
-        scaled ? First(code, layout, first).norm() + Second(code, layout, first).norm() : 0;
+        restores ? First(code, layout, first).norm() + Second(code, layout, first).norm() : 0;
     const Outgoing<Tile, 2, 2> late(code, layout, first);
-    float factor = 1;
-    if (scaled) {
+    float factor = code.factor;
+    if (restores) {
       const float norm = warp_sum(early_norm + late.norm());
       if (lane() == 0) norms[thread() / kLanes].y = norm;
       __syncthreads();

@@ -14,7 +14,9 @@ One operator*(const One& left, const One& right) { return product(left.data(), r
 One or_identity(const std::optional<One>& gate) { return gate.value_or(kIdentityOne); }
 
 // Whether it takes each basis state to an even superposition, as a Hadamard does.
-bool is_balanced(const One& gate) { return std::abs(std::norm(gate[0]) - 0.5) < 1e-14; }
+bool is_balanced(const One& gate) {
+  return std::ranges::all_of(gate, [](Complex z) { return std::abs(std::norm(z) - 0.5) < 1e-14; });
+}
 
 bool is_cz_up_to_phases(const Two& gate) {
   const Complex even = times(gate[0], gate[15]);
@@ -47,7 +49,8 @@ void turn_cz_into_cx(Singles& before, Two& gate, Singles& after) {
   if (!is_cz_up_to_phases(gate)) return;
   const std::array<One, 2> later{
       or_identity(after[0]) * One{gate[0], 0, 0, gate[5]},
-      or_identity(after[1]) * One{1, 0, 0, times(gate[10], std::conj(gate[0]))}};
+      or_identity(after[1]) *
+          One{1, 0, 0, times(gate[10], std::conj(gate[0])) / std::norm(gate[0])}};
   int target = -1;
   int best_gain = 0;
   std::array<One, 2> best{};

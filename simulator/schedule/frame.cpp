@@ -25,6 +25,11 @@ void to_parity_weights(std::span<double> angles) {
   angles[0] = first;
 }
 
+// A product of many gates strays this far from modulus 1.
+constexpr double kUnitTolerance = 1e-13;
+
+bool is_phase(Complex z) { return std::abs(std::norm(z) - 1) < kUnitTolerance; }
+
 }  // namespace
 
 bool is_small(const Action& action) {
@@ -81,7 +86,7 @@ void Frame::apply(std::span<const int> targets, std::span<const Complex> matrix)
 }
 
 void Frame::finish() {
-  const Complex phase = global_phase_ / std::abs(global_phase_);
+  const Complex phase = unitary_ ? global_phase_ / std::abs(global_phase_) : global_phase_;
   if (!negligible(phase - 1.0)) output_.emplace_back(Phase{kNegated, phase});
 }
 
@@ -91,19 +96,25 @@ Frame::Parities Frame::parities_of(std::span<const int> qubits) const {
   return parities;
 }
 
-// Handles a matrix with one entry a column. On two qubits every permutation is affine.
+// Handles a matrix with one entry a row and a column. On two qubits every permutation is affine.
 bool Frame::permute(std::span<const int> targets, std::span<const Complex> matrix) {
   const int width = static_cast<int>(targets.size());
   const Index size = bit(width);
   std::array<Index, 4> image{};
   std::array<Complex, 4> entries{};
-  Index found = 0;
+  Index rows = 0;
+  Index columns = 0;
   for (Index i = 0; i < matrix.size(); ++i) {
     if (negligible(matrix[i])) continue;
-    if (++found > size) return false;
-    image[i & (size - 1)] = i >> width;
-    entries[i & (size - 1)] = matrix[i];
+    const Index row = i >> width;
+    const Index column = i & (size - 1);
+    if (((rows >> row | columns >> column) & 1) != 0) return false;
+    rows |= Index{1} << row;
+    columns |= Index{1} << column;
+    image[column] = row;
+    entries[column] = matrix[i];
   }
+  if (rows != (Index{1} << size) - 1) return false;
   const Parities before = parities_of(targets);
   emit_diagonal(before, std::span(entries).first(size), {});
 
@@ -196,6 +207,9 @@ void Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> m
 void Frame::emit_diagonal(const Parities& bits, std::span<const Complex> entries,
                           const Parities& guards) {
   if (std::ranges::all_of(entries, [](Complex entry) { return entry == 1.0; })) return;
+  if (!unitary_ && !std::ranges::all_of(entries, is_phase)) {
+    return emit_scaling(bits, entries, guards);
+  }
   if (bits.size() == 1 && guards.empty()) {
     emit_phase(kNegated, entries[0]);
     emit_phase(bits[0], times(entries[1], std::conj(entries[0])));
@@ -217,6 +231,21 @@ void Frame::emit_diagonal(const Parities& bits, std::span<const Complex> entries
     emit_phase(selection == 0 ? kNegated : combine(all, selection),
                std::polar(1.0, angles[selection]));
   }
+}
+
+// Phases run early or late, so only factors up to 1 may become phases: the state stays bounded.
+void Frame::emit_scaling(const Parities& bits, std::span<const Complex> entries,
+                         const Parities& guards) {
+  const bool larger = std::norm(entries.back()) > std::norm(entries[0]);
+  const Complex most = larger ? entries.back() : entries[0];
+  if (bits.size() != 1 || !guards.empty() || most == 0.0 || std::norm(most) > 1 + kUnitTolerance) {
+    emit_update({}, {}, bits, guards).matrices.assign(entries.begin(), entries.end());
+    return;
+  }
+  const Parity parity = (larger ? bits[0] ^ kNegated : bits[0]) & touched_;
+  const Complex ratio = entries[larger ? 0 : 1] / most;
+  global_phase_ = times(global_phase_, parity == kNegated ? times(most, ratio) : most);
+  if ((parity & ~kNegated) != 0) output_.emplace_back(Phase{parity, ratio});
 }
 
 void Frame::emit_phase(Parity parity, Complex factor) {

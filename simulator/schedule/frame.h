@@ -25,6 +25,10 @@ class Frame {
     map_.directions[control] ^= map_.directions[target];
   }
 
+  // From now on a matrix need not be unitary.
+  void allow_any_matrix() { unitary_ = false; }
+  bool unitary() const { return unitary_; }
+
   // Emits the global phase.
   void finish();
 
@@ -43,6 +47,7 @@ class Frame {
                    const Parities& guards);
   void emit_diagonal(const Parities& bits, std::span<const Complex> entries,
                      const Parities& guards);
+  void emit_scaling(const Parities& bits, std::span<const Complex> entries, const Parities& guards);
   void emit_phase(Parity parity, Complex factor);
   Update& emit_update(std::span<const Index> directions, std::span<const Parity> coordinates,
                       std::span<const Parity> selectors, std::span<const Parity> guards);
@@ -51,6 +56,7 @@ class Frame {
   // The other root bits are zero wherever an amplitude is not, so parities can leave them out.
   Parity touched_;
   Complex global_phase_ = 1;
+  bool unitary_ = true;
   std::deque<Operation> output_;
 };
 

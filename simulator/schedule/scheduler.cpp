@@ -36,6 +36,8 @@ bool Scheduler::advance() {
   pass_.steps.reserve(likely_steps);
   coefficients_.values.reserve(likely_steps << 2 * limits_.block_width);
   const Positions positions = placement_.open(next_->tile, pass_);
+  pass_.unitary = frame_.unitary();
+  pass_.bounded = true;
 
   const Effort effort(limits_, pass_.address_bits);
   PassLimits limits = limits_;
@@ -88,6 +90,7 @@ void Scheduler::refill() {
       window_.add(std::move(lowered.front()));
       lowered.pop_front();
     } else if (gates_(action_)) {
+      if (!std::exchange(action_.unitary, true)) frame_.allow_any_matrix();
       merger_.apply(action_);
     } else {
       merger_.finish();

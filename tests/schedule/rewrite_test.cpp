@@ -31,7 +31,11 @@ class PlannedState {
 
   void apply(const Circuit& circuit) {
     const Wires wires = Wires::all(circuit.num_qubits());
-    schedule::Scheduler scheduler(CircuitGates(circuit, wires), limits_, map_);
+    apply(CircuitGates(circuit, wires));
+  }
+
+  void apply(const schedule::Scheduler::Gates& gates) {
+    schedule::Scheduler scheduler(gates, limits_, map_);
     while (scheduler.advance()) run(scheduler.pass(), scheduler.coefficients());
     map_ = scheduler.map();
   }
@@ -112,6 +116,49 @@ TEST_P(Rewrites, KeepTheGatesOfAChip) {
   check_mix({.gates = {"cz", "ecr", "cz", "ecr", "h", "h", "sx", "s", "x", "rz", "cy", "ch"},
              .control_chance = 0},
             200);
+}
+
+TEST_P(Rewrites, KeepMatricesThatAreNotUnitary) {
+  const double root = std::sqrt(0.5);
+  const std::vector<std::vector<Complex>> matrices{
+      {1, 0, 0, 0.9},
+      {root, 0, 0, 1},
+      {0, 0.7, Complex(0, 0.9), 0},
+      {1.1, 0, 0, 0.5},
+      {root, root, 0, 0.3},
+      {0, 1, 0, 0},
+      {root, 0, -root, 0},
+      {1, 0, 0, 0},
+      {root, root, 0, 0},
+      {0.9, 0, 0, 0, 0, 0.8, 0, 0, 0, 0, 0.9, 0, 0, 0, 0, -0.8},
+      {0.5, 0, 0, 0.5, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0.5}};
+  const Mix mix{.gates = {"h", "h", "ry", "cx", "cz", "ecr", "x", "t"}, .control_chance = 0};
+  for (std::uint32_t seed = 1; seed <= 100; ++seed) {
+    const int qubits = 3 + static_cast<int>(seed % 7);
+    const Circuit circuit = random_circuit(qubits, 80, seed, mix);
+    Rng rng(seed);
+    std::vector<Action> actions;
+    Amplitudes expected = reference_state(Circuit(qubits));
+    for (const Op& op : circuit.ops()) {
+      describe(std::get<GateOp>(op), actions.emplace_back());
+      apply_reference(actions.back(), expected);
+      if (below(8, rng) != 0) continue;
+      Action other{.targets = actions.back().targets,
+                   .controls = {},
+                   .numbers = matrices[below(static_cast<int>(matrices.size()), rng)],
+                   .pauli = {},
+                   .unitary = false};
+      other.targets.resize(other.numbers.size() == 4 ? 1 : 2, (other.targets[0] + 1) % qubits);
+      apply_reference(actions.emplace_back(other), expected);
+    }
+    PlannedState state(qubits, GetParam());
+    state.apply([&, next = actions.begin()](Action& action) mutable {
+      if (next == actions.end()) return false;
+      action = *next++;
+      return true;
+    });
+    ASSERT_LT(distance(state.through_the_map(), expected), 1e-13) << seed;
+  }
 }
 
 TEST_P(Rewrites, KeepTheFamilies) {
