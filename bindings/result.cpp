@@ -30,6 +30,9 @@ class LazyResult {
     for (const auto& [name, first, width] : pickled[10].cast<std::vector<NamedBits>>()) {
       result_.registers.push_back({name, first, width});
     }
+    result_.method = parse_method(pickled[11].cast<std::string>());
+    result_.expectations = pickled[12].cast<std::vector<double>>();
+    result_.standard_errors = pickled[13].cast<std::vector<double>>();
   }
 
   py::tuple pickle() {
@@ -40,7 +43,8 @@ class LazyResult {
     }
     return py::make_tuple(counts(), samples(), result_.num_qubits, to_string(result_.device),
                           to_string(result_.precision), result_.seed, result_.passes,
-                          timing.allocate, timing.simulate, timing.readout, registers);
+                          timing.allocate, timing.simulate, timing.readout, registers,
+                          to_string(result_.method), result_.expectations, result_.standard_errors);
   }
 
   const Result* operator->() const { return &result_; }
@@ -109,6 +113,9 @@ void bind_result(py::module_& module) {
       .def_property_readonly("num_qubits", [](Self self) { return self->num_qubits; })
       .def_property_readonly("device", [](Self self) { return to_string(self->device); })
       .def_property_readonly("precision", [](Self self) { return to_string(self->precision); })
+      .def_property_readonly("method", [](Self self) { return to_string(self->method); })
+      .def_property_readonly("expectations", [](Self self) { return self->expectations; })
+      .def_property_readonly("standard_errors", [](Self self) { return self->standard_errors; })
       .def_property_readonly("seed", [](Self self) { return self->seed; })
       .def_property_readonly("passes", [](Self self) { return self->passes; })
       .def_property_readonly("timing_ms", [](Self self) { return to_python(self->timing_ms); })

@@ -10,6 +10,7 @@
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "bindings/integers.h"
+#include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
 
 namespace qstride::python {
@@ -26,24 +27,48 @@ Simulator make_simulator(std::string_view device, std::string_view precision, py
   return without_gil([&] { return Simulator(options); });
 }
 
-py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::handle shots,
-               py::handle seed, py::handle params) {
+RunOptions run_options(py::handle shots, py::handle seed, std::string_view method,
+                       py::handle observables) {
   RunOptions options;
   options.shots = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   options.seed = optional_whole_number<std::uint64_t>("seed", seed);
+  options.method = parse_method(method);
+  options.observables = observables_of(observables);
   options.progress = check_signals();
+  return options;
+}
+
+py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::handle shots,
+               py::handle seed, py::handle params, std::string_view method,
+               py::handle observables) {
+  const RunOptions options = run_options(shots, seed, method, observables);
   const auto snapshot = bound(circuit, params);
   return to_python(without_gil([&] { return simulator.run(*snapshot, options); }));
 }
 
-State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params) {
+py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
+                       py::handle observable, py::handle params, std::string_view method,
+                       py::handle shots, py::handle seed, bool standard_error) {
+  const RunOptions options = run_options(shots, seed, method, observable);
   const auto snapshot = bound(circuit, params);
-  return without_gil([&] { return simulator.state(*snapshot, check_signals()); });
+  const Result result = without_gil([&] { return simulator.expectations(*snapshot, options); });
+  py::object values = shaped_like(observable, result.expectations);
+  if (!standard_error) return values;
+  return py::make_tuple(values, shaped_like(observable, result.standard_errors));
 }
 
-PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit, py::handle params) {
+State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
+            std::string_view method) {
   const auto snapshot = bound(circuit, params);
-  return without_gil([&] { return simulator.plan(*snapshot); });
+  const Method chosen = parse_method(method);
+  return without_gil([&] { return simulator.state(*snapshot, check_signals(), chosen); });
+}
+
+PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
+                 std::string_view method, py::handle shots, py::handle observables) {
+  const RunOptions options = run_options(shots, py::none(), method, observables);
+  const auto snapshot = bound(circuit, params);
+  return without_gil([&] { return simulator.plan(*snapshot, options); });
 }
 
 void bind_plan(py::module_& module) {
@@ -52,6 +77,7 @@ void bind_plan(py::module_& module) {
       .def_readonly("num_qubits", &PlanSummary::num_qubits)
       .def_property_readonly("device", [](Self self) { return to_string(self.device); })
       .def_property_readonly("precision", [](Self self) { return to_string(self.precision); })
+      .def_property_readonly("method", [](Self self) { return to_string(self.method); })
       .def_readonly("gates", &PlanSummary::gates)
       .def_readonly("blocks", &PlanSummary::blocks)
       .def_readonly("passes", &PlanSummary::passes)
@@ -82,11 +108,18 @@ void bind_simulator(py::module_& module) {
       .def_property_readonly("precision",
                              [](Self self) { return to_string(self.options().precision); })
       .def("run", &run, "circuit"_a, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
-           "params"_a = py::none(),
+           "params"_a = py::none(), py::kw_only(), "method"_a = "auto",
+           "observables"_a = py::tuple(),
            "Samples the circuit's measurements, or all qubits if it has none.")
-      .def("state", &state, "circuit"_a, "params"_a = py::none(),
-           "The state before the circuit's final measurements.")
-      .def("plan", &plan, "circuit"_a, "params"_a = py::none(),
+      .def("expectation", &expectation, "circuit"_a, "observable"_a, "params"_a = py::none(),
+           py::kw_only(), "method"_a = "auto", "shots"_a = RunOptions().shots,
+           "seed"_a = py::none(), "standard_error"_a = false,
+           "The mean of an observable, or of each of several. `shots` counts trajectories.")
+      .def("state", &state, "circuit"_a, "params"_a = py::none(), py::kw_only(),
+           "method"_a = "auto",
+           "The state, or the density matrix, before the circuit's final measurements.")
+      .def("plan", &plan, "circuit"_a, "params"_a = py::none(), py::kw_only(), "method"_a = "auto",
+           "shots"_a = RunOptions().shots, "observables"_a = py::tuple(),
            "Plans a run, without allocating or running.")
       .def("__repr__", [](Self self) {
         return py::str("Simulator(device={!r}, precision={!r})")

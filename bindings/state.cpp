@@ -14,6 +14,7 @@
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "bindings/integers.h"
+#include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
 
 namespace qstride::python {
@@ -48,6 +49,12 @@ py::array probabilities(const State& state, py::handle qubits) {
   std::iota(numbers.begin(), numbers.end(), 0);
   if (!qubits.is_none()) numbers = whole_numbers<int>("a qubit", qubits);
   return as_array(without_gil([&] { return state.probabilities(numbers); }));
+}
+
+py::object state_expectation(const State& state, py::handle observable) {
+  const std::vector<Observable> observables = observables_of(observable);
+  return shaped_like(observable,
+                     without_gil([&] { return state.expectations(observables, check_signals()); }));
 }
 
 py::object sample(const State& state, py::handle shots, py::handle seed) {
@@ -95,6 +102,8 @@ void bind_state(py::module_& module) {
            "The amplitudes at these indices, whose least significant bit is qubit 0.")
       .def("probabilities", &probabilities, "qubits"_a = py::none(),
            "The marginal probabilities of these qubits, or of all; qubits[0] is the lowest bit.")
+      .def("expectation", &state_expectation, "observable"_a,
+           "The mean of a Pauli string or a weighted sum of them, or of each of several.")
       .def("sample", &sample, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
            "Measures all qubits, without changing the state.")
       .def("apply", &apply_circuit, "circuit"_a, "params"_a = py::none(),

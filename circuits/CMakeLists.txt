@@ -4,6 +4,7 @@ qstride_module(circuits
     outline.cpp python_random.cpp rules.cpp
     classical/classical.cpp classical/expression.cpp classical/expression_text.cpp
     classical/value.cpp
+    observable_file.cpp
     formats/json_builder.cpp formats/json_op.cpp formats/json_reader.cpp formats/json_writer.cpp
     formats/source.cpp formats/text_file.cpp
     formats/qasm/arithmetic.cpp formats/qasm/files.cpp formats/qasm/gate_algebra.cpp

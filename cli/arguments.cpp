@@ -1,9 +1,11 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <iostream>
+#include <iterator>
 #include <limits>
 #include <sstream>
 #include <string>
@@ -11,6 +13,7 @@
 
 #include "circuits/classical/expression_text.h"
 #include "circuits/load.h"
+#include "circuits/observable_file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "gates/errors.h"
@@ -28,6 +31,8 @@ struct Arguments {
   std::string file;
   std::string output;
   std::vector<std::string> settings;
+  std::vector<std::string> paulis;
+  std::vector<std::string> observable_files;
   Options options;
   RunOptions run;
   BenchOptions bench;
@@ -101,6 +106,15 @@ Circuit read_circuit(const Arguments& args) {
   return circuit;
 }
 
+const RunOptions& with_observables(Arguments& args) {
+  std::vector<Observable>& all = args.run.observables;
+  for (Text pauli : args.paulis) all.emplace_back(pauli);
+  for (Text file : args.observable_files) {
+    std::ranges::move(load_observables(file), std::back_inserter(all));
+  }
+  return args.run;
+}
+
 CLI::App& add_command(CLI::App& app, Text name, Text help, Arguments& args) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_flag("--json", args.json, "Print one JSON object");
@@ -135,12 +149,28 @@ CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args)
   CLI::App& command = add_command(app, name, help, args);
   add_circuit_options(command, args);
   add_job_options(command, args.options);
+  add_number(command, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+  command
+      .add_option_function<std::string>(
+          "--method", [&args](Text name) { args.run.method = parse_method(name); },
+          "How to treat noise and outcomes; auto, the default, takes the cheapest")
+      ->type_name("auto|statevector|density|trajectories");
+  command
+      .add_option(
+          "--expect", args.paulis,
+          "Report the expectation value of a Pauli string, such as 'X0 Z3'; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("PAULI");
+  command
+      .add_option("--observable", args.observable_files,
+                  R"(The same for a weighted sum in JSON, such as {"X0 Z3": 0.5})")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
   return command;
 }
 
 void add_run(CLI::App& app, Arguments& args) {
   CLI::App& run = add_file_command(app, "run", "Simulate a circuit and sample it", args);
-  add_number(run, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
   add_number(run, "--seed", args.run.seed, 0, kAny, "Of the samples; drawn and shown by default");
   const CLI::Option* indices =
       add_list(run, "--amplitudes", "Print the amplitudes at these indices")->type_name("I,J");
@@ -150,7 +180,7 @@ void add_run(CLI::App& app, Arguments& args) {
            if (path.empty()) throw InputError("--save-state takes a file name, not ''");
            args.run.save_state = path;
          },
-         "Write the state vector, for numpy.load")
+         "Write the state vector or density matrix, for numpy.load")
       ->type_name("FILE.npy");
   run.add_flag("--records", args.records, "Print the bits of every shot, by register");
   run.callback([&args, indices] {
@@ -159,8 +189,9 @@ void add_run(CLI::App& app, Arguments& args) {
     }
     const auto start = std::chrono::steady_clock::now();
     const Circuit circuit = read_circuit(args);
+    const RunOptions& job = with_observables(args);
     const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
-    run_command(circuit, args.options, args.run, {args.json, args.records, load.count()});
+    run_command(circuit, args.options, job, {args.json, args.records, load.count()});
   });
 }
 
@@ -198,7 +229,9 @@ void dispatch(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_run(app, args);
   add_file_command(app, "plan", "Show the passes and memory that a run would take", args)
-      .callback([&args] { plan_command(read_circuit(args), args.options, args.json); });
+      .callback([&args] {
+        plan_command(read_circuit(args), args.options, with_observables(args), args.json);
+      });
   add_convert(app, args);
   add_bench(app, args);
   add_command(app, "info", "Show the version, the devices and the largest state that fits", args)

@@ -28,7 +28,7 @@ struct Report {
 void run_command(const Circuit& circuit, const Options& options, RunOptions run,
                  const Report& report);
 void convert_command(const Circuit& circuit, const std::filesystem::path& output);
-void plan_command(const Circuit& circuit, const Options& options, bool json);
+void plan_command(const Circuit& circuit, const Options& options, const RunOptions& run, bool json);
 void bench_command(const BenchOptions& bench, const Options& options, bool json);
 void info_command(bool json);
 

@@ -14,6 +14,7 @@ std::string as_json(const PlanSummary& plan) {
       {"num_qubits", plan.num_qubits},
       {"device", to_string(plan.device)},
       {"precision", to_string(plan.precision)},
+      {"method", to_string(plan.method)},
       {"gates", plan.gates},
       {"blocks", plan.blocks},
       {"passes", plan.passes},
@@ -29,6 +30,7 @@ std::string as_json(const PlanSummary& plan) {
 
 std::string as_text(const PlanSummary& plan) {
   std::string text = describe_job(plan.num_qubits, plan.device, plan.precision) + "\n\n";
+  text += "method    " + std::string(to_string(plan.method)) + '\n';
   text += "gates     " + std::to_string(plan.gates) + '\n';
   text += "blocks    " + std::to_string(plan.blocks) + '\n';
   text += "passes    " + std::to_string(plan.passes) + ", with the memory traffic of " +
@@ -44,8 +46,9 @@ std::string as_text(const PlanSummary& plan) {
 
 }  // namespace
 
-void plan_command(const Circuit& circuit, const Options& options, bool json) {
-  const PlanSummary plan = Simulator(options).plan(circuit);
+void plan_command(const Circuit& circuit, const Options& options, const RunOptions& run,
+                  bool json) {
+  const PlanSummary plan = Simulator(options).plan(circuit, run);
   emit(json ? as_json(plan) : as_text(plan));
 }
 

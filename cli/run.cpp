@@ -1,7 +1,9 @@
 // qstride run
 #include <cmath>
 #include <complex>
+#include <iomanip>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <string>
 
 #include "cli/commands.h"
@@ -49,7 +51,7 @@ std::string as_json(const Result& result, const RunOptions& run, const Report& r
       {"num_qubits", result.num_qubits},
       {"device", to_string(result.device)},
       {"precision", to_string(result.precision)},
-      {"method", "statevector"},
+      {"method", to_string(result.method)},
       {"seed", result.seed},
       {"shots", result.samples.shots()},
       {"passes", result.passes},
@@ -62,6 +64,10 @@ std::string as_json(const Result& result, const RunOptions& run, const Report& r
   for (std::size_t i = 0; i < run.amplitudes.size(); ++i) {
     const std::complex<double> value = result.amplitudes[i];
     object["amplitudes"][std::to_string(run.amplitudes[i])] = {value.real(), value.imag()};
+  }
+  if (!run.observables.empty()) {
+    object["expectations"] = result.expectations;
+    object["standard_errors"] = result.standard_errors;
   }
 
   // There may be millions of counts, so they are written as text and never held as a JSON tree.
@@ -86,9 +92,29 @@ std::string as_text(std::complex<double> value) {
          fixed(std::abs(value.imag()), decimals) + 'i';
 }
 
+// A lone Pauli string stands for itself, and a sum has its place in the list.
+std::string expectations_as_text(const Result& result, const RunOptions& run) {
+  std::ostringstream text;
+  for (std::size_t i = 0; i < run.observables.size(); ++i) {
+    const auto terms = run.observables[i].terms();
+    const bool lone = terms.size() == 1 && terms[0].weight == 1 && !terms[0].factors.empty();
+    text << '<' << (lone ? terms[0].text() : "observable " + std::to_string(i))
+         << "> = " << std::setprecision(result.precision == Precision::kSingle ? 6 : 10)
+         << result.expectations[i] + 0.0;
+    if (result.standard_errors[i] != 0) {
+      text << " +- " << std::setprecision(2) << result.standard_errors[i];
+    }
+    text << '\n';
+  }
+  return text.str() + '\n';
+}
+
 std::string as_text(const Result& result, const RunOptions& run, const Report& report) {
-  std::string text = describe_job(result.num_qubits, result.device, result.precision) + ": " +
-                     counted(result.passes, "pass", "passes") + ", " +
+  const std::string method = result.method == Method::kStatevector
+                                 ? ""
+                                 : ", method " + std::string(to_string(result.method));
+  std::string text = describe_job(result.num_qubits, result.device, result.precision) + method +
+                     ": " + counted(result.passes, "pass", "passes") + ", " +
                      counted(result.samples.shots(), "shot", "shots") + ", seed " +
                      std::to_string(result.seed) + "\n\n";
   if (result.samples.shots() > 0) text += histogram(result.samples) + '\n';
@@ -98,6 +124,7 @@ std::string as_text(const Result& result, const RunOptions& run, const Report& r
     text += as_text(result.amplitudes[i]) + '\n';
   }
   if (!run.amplitudes.empty()) text += '\n';
+  if (!run.observables.empty()) text += expectations_as_text(result, run);
   if (!run.save_state.empty()) text += "state saved to " + run.save_state.string() + '\n';
   return text + "load " + milliseconds(report.load_ms) + ", allocate " +
          milliseconds(result.timing_ms.allocate) + ", simulate " +

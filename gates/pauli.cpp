@@ -33,6 +33,15 @@ PauliFactor parse_factor(std::string_view pauli, std::string_view word) {
 
 }  // namespace
 
+std::string PauliTerm::text() const {
+  std::string pauli;
+  for (const auto& [qubit, letter] : factors) {
+    if (!pauli.empty()) pauli += ' ';
+    pauli += letter + std::to_string(qubit);
+  }
+  return pauli;
+}
+
 Observable& Observable::add(std::string_view pauli, double weight) {
   if (!std::isfinite(weight)) {
     refuse_pauli(pauli, "its weight is " + std::to_string(weight) + "; use a finite number");
@@ -56,14 +65,9 @@ Observable& Observable::add(std::string_view pauli, double weight) {
 void Observable::check_width(int num_qubits) const {
   for (const PauliTerm& term : terms_) {
     if (term.factors.empty() || term.factors.back().qubit < num_qubits) continue;
-    std::string pauli;
-    for (const auto& [qubit, letter] : term.factors) {
-      if (!pauli.empty()) pauli += ' ';
-      pauli += letter + std::to_string(qubit);
-    }
-    refuse_pauli(pauli, "qubit " + std::to_string(term.factors.back().qubit) +
-                            " is out of range: there are qubits 0 to " +
-                            std::to_string(num_qubits - 1));
+    refuse_pauli(term.text(), "qubit " + std::to_string(term.factors.back().qubit) +
+                                  " is out of range: there are qubits 0 to " +
+                                  std::to_string(num_qubits - 1));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct PauliFactor {
 struct PauliTerm {
   std::vector<PauliFactor> factors;  // By ascending qubit, each qubit once.
   double weight = 1;
+
+  std::string text() const;  // Without the weight: "X0 Z3".
 };
 
 // Calls throw InputError, quoting the Pauli string.

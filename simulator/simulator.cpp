@@ -25,6 +25,9 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   Result result = outline.is_static() ? run_static(circuit, outline, run)
                                       : branch::run_branches(circuit, outline, options_, run);
   if (!outline.is_static()) result.method = Method::kTrajectories;
+  if (result.expectations.size() != run.observables.size()) {
+    require_one_state(circuit, outline, "expectation values");
+  }
   if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }
@@ -52,13 +55,19 @@ Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
   return result;
 }
 
-State Simulator::state(const Circuit& circuit, const Progress& progress) const {
+Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) const {
+  RunOptions exact = run;
+  if (Outline(circuit).is_static()) exact.shots = 0;
+  return this->run(circuit, exact);
+}
+
+State Simulator::state(const Circuit& circuit, const Progress& progress, Method /*method*/) const {
   State state(circuit.num_qubits(), options_);
   state.apply(circuit, progress);
   return state;
 }
 
-PlanSummary Simulator::plan(const Circuit& circuit) const {
+PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& /*run*/) const {
   Wires wires(circuit.num_qubits());
   wires.add(circuit);
   const Engine engine(options_, wires.count(), circuit.num_gates());

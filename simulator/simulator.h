@@ -22,6 +22,7 @@ struct PlanSummary {
   int num_qubits = 0;
   Device device = Device::kCpu;
   Precision precision = Precision::kDouble;
+  Method method = Method::kStatevector;
   std::size_t gates = 0;
   std::size_t passes = 0;
   std::size_t blocks = 0;   // Steps, over all passes.
@@ -46,11 +47,17 @@ class Simulator {
   // Parameters take their default values; Circuit::bound() gives others.
   Result run(const Circuit& circuit, const RunOptions& run = {}) const;
 
-  // The state before the circuit's final measurements.
-  State state(const Circuit& circuit, const Progress& progress = {}) const;
+  // As run(), for the observables alone. `shots` counts trajectories, and an exact method draws
+  // none.
+  Result expectations(const Circuit& circuit, const RunOptions& run) const;
+
+  // The state before the circuit's final measurements. Method::kDensity gives the density matrix,
+  // and only it takes a circuit whose shots may end in different states.
+  State state(const Circuit& circuit, const Progress& progress = {},
+              Method method = Method::kAuto) const;
 
   // Plans without allocating or running. Of a circuit that branches, it plans each gate once.
-  PlanSummary plan(const Circuit& circuit) const;
+  PlanSummary plan(const Circuit& circuit, const RunOptions& run = {}) const;
 
  private:
   Result run_static(const Circuit& circuit, const Outline& outline, const RunOptions& run) const;

@@ -1,6 +1,6 @@
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,9 @@ _Angle: TypeAlias = float | Expression
 _Params: TypeAlias = Mapping[str, float] | Mapping[Parameter, float] | None
 _Path: TypeAlias = str | os.PathLike[str]
 _Precision: TypeAlias = Literal["double", "single"]
+_Method: TypeAlias = Literal["statevector", "density", "trajectories"]
+_Observable: TypeAlias = str | Mapping[str, complex]
+_Observables: TypeAlias = _Observable | Sequence[_Observable]
 
 class _Controls(TypedDict, total=False):
     controls: _Indices | None
@@ -183,6 +186,12 @@ class Result:
     @property
     def precision(self) -> _Precision: ...
     @property
+    def method(self) -> _Method: ...
+    @property
+    def expectations(self) -> list[float]: ...
+    @property
+    def standard_errors(self) -> list[float]: ...
+    @property
     def seed(self) -> int: ...
     @property
     def passes(self) -> int: ...
@@ -202,6 +211,10 @@ class State:
     def timing_ms(self) -> _Timing: ...
     def amplitudes(self, indices: _Indices) -> NDArray[np.complex128]: ...
     def probabilities(self, qubits: _Indices | None = None) -> NDArray[np.float64]: ...
+    @overload
+    def expectation(self, observable: _Observable) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def expectation(self, observable: Sequence[_Observable]) -> NDArray[np.float64]: ...
     def sample(self, shots: _Index = 1024, seed: _Index | None = None) -> Result: ...
     def apply(self, circuit: Circuit, params: _Params = None) -> Self: ...
     def numpy(self) -> NDArray[np.complexfloating[Any, Any]]: ...
@@ -215,6 +228,8 @@ class Plan:
     def device(self) -> Literal["cpu", "gpu"]: ...
     @property
     def precision(self) -> _Precision: ...
+    @property
+    def method(self) -> _Method: ...
     @property
     def gates(self) -> int: ...
     @property
@@ -253,9 +268,32 @@ class Simulator:
         shots: _Index = 1024,
         seed: _Index | None = None,
         params: _Params = None,
+        *,
+        method: str = "auto",
+        observables: _Observables = (),
     ) -> Result: ...
-    def state(self, circuit: Circuit, params: _Params = None) -> State: ...
-    def plan(self, circuit: Circuit, params: _Params = None) -> Plan: ...
+    # A float for one observable and an array for several; with standard_error, a pair of those.
+    def expectation(
+        self,
+        circuit: Circuit,
+        observable: _Observables,
+        params: _Params = None,
+        *,
+        method: str = "auto",
+        shots: _Index = 1024,
+        seed: _Index | None = None,
+        standard_error: bool = False,
+    ) -> Any: ...
+    def state(self, circuit: Circuit, params: _Params = None, *, method: str = "auto") -> State: ...
+    def plan(
+        self,
+        circuit: Circuit,
+        params: _Params = None,
+        *,
+        method: str = "auto",
+        shots: _Index = 1024,
+        observables: _Observables = (),
+    ) -> Plan: ...
 
 class DeviceInfo:
     @property
