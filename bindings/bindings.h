@@ -24,6 +24,9 @@ void bind_system(py::module_& module);
 // From a number or an Expression.
 Expression angle_of(const py::object& value);
 
+// From a square array.
+std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix);
+
 // With `params`, which is None or a mapping, over the default values.
 SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params);
 

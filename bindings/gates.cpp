@@ -12,6 +12,7 @@
 #include "bindings/bindings.h"
 #include "bindings/integers.h"
 #include "bindings/shared_circuit.h"
+#include "circuits/rules.h"
 #include "gates/spelling.h"
 #include "gates/table.h"
 
@@ -74,7 +75,8 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
   const std::string listed = py::str(py::str(", ").attr("join")(names));
   const auto method = [&gate, count = names.size(), usage = name + '(' + listed + ')'](
                           SharedCircuit& circuit, const py::args& args, py::handle controls,
-                          py::handle control_values) -> SharedCircuit& {
+                          py::handle control_values,
+                          const std::optional<std::string>& label) -> SharedCircuit& {
     check_call(usage, count, args);
     std::vector<Expression> angles;
     for (std::size_t i = 0; i < gate.params.size(); ++i) angles.push_back(angle_of(args[i]));
@@ -83,29 +85,42 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
     if (!control_values.is_none()) {
       spec.control_values = whole_numbers<int>("a control value", control_values);
     }
+    if (label) check_name(*label);
+    const std::vector<int> labelled = label ? controls_and_qubits(spec) : std::vector<int>{};
     circuit.edit().append_symbolic(std::move(spec), std::move(angles));
+    if (label) circuit.edit().label(*label, labelled);
     return circuit;
   };
   const std::string doc = name + "(self, " + listed +
-                          ", /, *, controls=None, control_values=None)\n\n" +
+                          ", /, *, controls=None, control_values=None, label=None)\n\n" +
                           std::string(gate.summary);
   circuit_class.def(name.c_str(), method, "controls"_a = py::none(),
-                    "control_values"_a = py::none(), py::return_value_policy::reference,
-                    doc.c_str());
+                    "control_values"_a = py::none(), "label"_a = py::none(),
+                    py::return_value_policy::reference, doc.c_str());
 }
 
-// The parameters, or else the matrices, and then the qubits.
+// The parameters, or else the payload, and then the qubits.
 void add_method(py::class_<SharedCircuit>& circuit_class, const ChannelType& type) {
+  using Takes = ChannelType::Payload;
   const std::string name(type.name);
-  const std::string listed = (type.params.empty() ? "matrices" : join(type.params)) + ", qubits";
+  const char* payload =
+      std::array{"", "paulis", "matrix", "matrices"}.at(static_cast<int>(type.payload));
+  const std::string listed = join(type.params) + payload + ", qubits";
   const auto method = [&type, usage = name + '(' + listed + ')'](SharedCircuit& circuit,
                                                                  const py::args& args) {
     check_call(usage, std::max<std::size_t>(type.params.size(), 1) + 1, args);
     ChannelSpec spec{std::string(type.name), whole_numbers<int>("a qubit", args[args.size() - 1])};
     for (std::size_t i = 0; i < type.params.size(); ++i) spec.params.push_back(py::float_(args[i]));
-    if (type.params.empty()) {
+    if (type.payload == Takes::kMatrix) spec.matrices = {complex_numbers(type.name, true, args[0])};
+    if (type.payload == Takes::kMatrices) {
       for (const py::object& matrix : py::list(args[0]).cast<std::vector<py::object>>()) {
         spec.matrices.push_back(complex_numbers(type.name, true, matrix));
+      }
+    }
+    if (type.payload == Takes::kPaulis) {
+      for (const auto& [pauli, probability] : py::dict(args[0])) {
+        spec.paulis.push_back(py::str(pauli));
+        spec.params.push_back(py::float_(py::reinterpret_borrow<py::object>(probability)));
       }
     }
     circuit.edit().channel(std::move(spec));
@@ -115,7 +130,27 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const ChannelType& typ
   circuit_class.def(name.c_str(), method, py::return_value_policy::reference, doc.c_str());
 }
 
+SharedCircuit& add_delay(SharedCircuit& circuit, std::optional<double> duration, py::handle qubits,
+                         std::string_view unit) {
+  DelayOp delay{{}, duration, time_unit_named(unit)};
+  if (!qubits.is_none()) delay.qubits = whole_numbers<int>("a qubit", qubits);
+  circuit.edit().delay(std::move(delay));
+  return circuit;
+}
+
+SharedCircuit& add_readout_error(SharedCircuit& circuit, const py::object& matrix,
+                                 py::handle clbits) {
+  ReadoutErrorOp op{readout_error_of(matrix), whole_numbers<int>("a classical bit", clbits)};
+  circuit.edit().readout_error(std::move(op));
+  return circuit;
+}
+
 }  // namespace
+
+std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix) {
+  return std::make_shared<const ReadoutError>(
+      probabilities_of(complex_numbers("a readout error", true, matrix)));
+}
 
 void bind_gates(py::module_& module) {
   py::class_<Gate>(module, "Gate", "A row of the gate table.")
@@ -128,9 +163,16 @@ void bind_gates(py::module_& module) {
       "gates", [] { return std::vector(gate_table().begin(), gate_table().end()); },
       "The gate table.");
 
+  auto circuit_class = py::reinterpret_borrow<py::class_<SharedCircuit>>(module.attr("Circuit"));
+  circuit_class
+      .def("delay", &add_delay, "duration"_a, "qubits"_a = py::none(), "unit"_a = "dt",
+           py::return_value_policy::reference, "Lets qubits wait, which only a noise model sees.")
+      .def("readout_error", &add_readout_error, "matrix"_a, "clbits"_a,
+           py::return_value_policy::reference,
+           "Records the value v of these classical bits as r with probability matrix[v][r].");
+
   py::options options;
   options.disable_function_signatures();  // They would show only *args.
-  auto circuit_class = py::reinterpret_borrow<py::class_<SharedCircuit>>(module.attr("Circuit"));
   for (const Gate& gate : gate_table()) add_method(circuit_class, gate);
   for (const ChannelType& type : channel_table()) add_method(circuit_class, type);
 }

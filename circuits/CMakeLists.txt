@@ -1,7 +1,7 @@
 qstride_module(circuits
   SOURCES
-    circuit.cpp circuit_classical.cpp circuit_flow.cpp families.cpp gate_op.cpp load.cpp
-    outline.cpp python_random.cpp rules.cpp
+    circuit.cpp circuit_classical.cpp circuit_flow.cpp circuit_noise.cpp families.cpp gate_op.cpp
+    load.cpp outline.cpp python_random.cpp rules.cpp
     classical/classical.cpp classical/expression.cpp classical/expression_text.cpp
     classical/value.cpp
     observable_file.cpp

@@ -95,17 +95,6 @@ Circuit& Circuit::append_symbolic(GateSpec spec, std::vector<Expression> angles)
   return *this;
 }
 
-Circuit& Circuit::channel(ChannelSpec spec) {
-  add({}, [&](std::string_view& name) {
-    const ChannelType& type = channel_named(spec.gate);
-    spec.gate = name = type.name;
-    check_qubits(spec.qubits);
-    check_channel(type, spec);
-    return ChannelOp{&type, std::make_shared<const ChannelSpec>(std::move(spec))};
-  });
-  return *this;
-}
-
 Circuit& Circuit::measure(std::vector<int> qubits, std::vector<int> clbits, int variable) {
   add("measure", [&](std::string_view /*name*/) {
     check_some_qubits(qubits.size());

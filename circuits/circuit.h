@@ -8,8 +8,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "circuits/labels.h"
 #include "circuits/ops.h"
 #include "circuits/origins.h"
 #include "gates/errors.h"
@@ -21,6 +23,7 @@ inline constexpr int kMaxCircuitQubits = 65'536;
 inline constexpr int kMaxClbits = 65'536;
 inline constexpr std::size_t kMaxVariables = 65'536;
 inline constexpr std::size_t kMaxOps = 100'000'000;
+inline constexpr std::size_t kMaxLabelQubits = 2'000'000'000;
 inline constexpr std::size_t kMaxBlockDepth = 1000;
 
 // A name for a run of classical bits.
@@ -61,6 +64,7 @@ class Circuit {
   const std::vector<Register>& registers() const { return registers_; }
   const std::vector<Variable>& variables() const { return variables_; }
   const Defaults& parameters() const { return parameters_; }
+  const Labels& labels() const { return labels_; }
 
   // Outline::measured_qubits().
   std::vector<int> measured_qubits() const;
@@ -75,7 +79,12 @@ class Circuit {
   // `angles` stand in for spec.params. If all are constants, this adds a plain GateOp.
   Circuit& append_symbolic(GateSpec spec, std::vector<Expression> angles);
 
+  // Names the last `span` ops as one gate on these qubits, for the rules of a noise model.
+  Circuit& label(std::string_view name, std::span<const int> qubits, std::size_t span = 1);
+
   Circuit& channel(ChannelSpec spec);
+  Circuit& readout_error(ReadoutErrorOp op);
+  Circuit& delay(DelayOp op);
   Circuit& measure(std::vector<int> qubits, std::vector<int> clbits, int variable = kClbits);
   Circuit& reset(std::vector<int> qubits);
   Circuit& barrier(std::vector<int> qubits = {});
@@ -124,6 +133,8 @@ class Circuit {
   void reserve(std::size_t ops) { ops_.reserve(ops); }
 
  private:
+  friend class NoisyCircuitBuilder;
+
   struct Block {
     std::size_t opener;  // The kIf, kElse or kWhile.
     std::vector<std::size_t> breaks{};
@@ -168,6 +179,8 @@ class Circuit {
   Defaults parameters_;
   std::map<std::string, Variable, std::less<>> parameter_types_;
   std::shared_ptr<const Origins> origins_;
+  Labels labels_;
+  std::unordered_multimap<std::size_t, std::shared_ptr<const KrausChannel>> channels_;  // By hash.
 };
 
 }  // namespace qstride

@@ -1,7 +1,6 @@
 // The circuit's registers, variables and parameters, and the expressions over them.
 #include <algorithm>
 #include <cmath>
-#include <locale>
 #include <utility>
 
 #include "circuits/circuit.h"
@@ -13,24 +12,6 @@ namespace qstride {
 namespace {
 
 using Node = Expression::Node;
-
-bool is_utf8(std::string_view text) {
-  const std::u8string bytes(text.begin(), text.end());
-  std::mbstate_t state{};
-  const auto& decoder =
-      std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  return decoder.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) ==
-         std::ssize(bytes);
-}
-
-// A backquote would end the name in an expression's text.
-void check_name(std::string_view name) {
-  const auto is_barred = [](unsigned char c) { return c < ' ' || c == '`'; };
-  if (name.empty() || std::ranges::any_of(name, is_barred) || !is_utf8(name)) {
-    throw InputError(quote(name) +
-                     " is no name: a name is UTF-8 text, without ` or a control character");
-  }
-}
 
 [[noreturn]] void refuse_taken(std::string_view name) {
   throw InputError("the name " + quote(name) + " is in use; choose another");

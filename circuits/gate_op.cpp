@@ -42,6 +42,12 @@ void describe_row(const Gate& gate, std::span<const Qubit> qubits, std::span<con
 
 }  // namespace
 
+std::vector<int> controls_and_qubits(const GateSpec& spec) {
+  std::vector<int> all = spec.controls;
+  all.insert(all.end(), spec.qubits.begin(), spec.qubits.end());
+  return all;
+}
+
 GateOp::GateOp(const Gate& gate, const GateSpec& spec) : form_(Packed{}) {
   check_arguments(gate, spec);
   auto& packed = std::get<Packed>(form_);

@@ -27,6 +27,9 @@ struct GateSpec {
   bool operator==(const GateSpec&) const = default;
 };
 
+// The qubits of a gate as its label, or a noise model, lists them.
+std::vector<int> controls_and_qubits(const GateSpec& spec);
+
 // Always valid: only a Circuit makes one.
 class GateOp {
  public:

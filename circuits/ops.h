@@ -5,13 +5,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "circuits/classical/expression.h"
 #include "circuits/gate_op.h"
-#include "gates/channels.h"
+#include "gates/kraus_channel.h"
+#include "gates/readout_error.h"
 
 namespace qstride {
 
@@ -45,20 +47,36 @@ struct ChannelSpec {
   std::string gate{};
   std::vector<int> qubits{};
   std::vector<double> params{};
-  KrausSet matrices{};  // kraus: qubits[0] is the lowest index bit.
+  KrausSet matrices{};                // kraus, coherent_error: qubits[0] is the lowest index bit.
+  std::vector<std::string> paulis{};  // pauli_error: letter i acts on qubits[i].
 
   bool operator==(const ChannelSpec&) const = default;
 };
 
 struct ChannelOp {
-  const ChannelType* type;
-  std::shared_ptr<const ChannelSpec> spec;
-
-  KrausSet kraus() const {
-    if (type->make == nullptr) return spec->matrices;
-    return type->make(spec->params, static_cast<int>(spec->qubits.size()));
-  }
+  std::shared_ptr<const KrausChannel> channel;
+  std::vector<int> qubits;
 };
+
+// Replaces the value of some classical bits, or bits of an integer variable, by a random one.
+// clbits[0] is its lowest bit.
+struct ReadoutErrorOp {
+  std::shared_ptr<const ReadoutError> error;
+  std::vector<int> clbits;
+  int variable = kClbits;
+};
+
+// Has no effect on the state, but a noise model may let its qubits relax. No qubits means all.
+struct DelayOp {
+  enum class Unit : std::uint8_t { kDt, kS, kMs, kUs, kNs, kPs };  // dt is a device's own tick.
+
+  std::vector<int> qubits;
+  std::optional<double> duration{};  // None if only a device's compiler can work it out.
+  Unit unit = Unit::kDt;
+};
+
+// In the order of DelayOp::Unit.
+inline constexpr std::array<std::string_view, 6> kTimeUnits{"dt", "s", "ms", "us", "ns", "ps"};
 
 // Bit i of an integer value goes to clbits[i], or to that bit of an integer variable. A variable
 // without `clbits` takes the whole value, converted to its type.
@@ -86,6 +104,12 @@ inline constexpr std::array<std::string_view, 6> kFlowNames{"if",  "else",  "whi
                                                             "end", "break", "continue"};
 
 using Op = std::variant<GateOp, MeasureOp, BarrierOp, SymbolicGateOp, ResetOp, ChannelOp, AssignOp,
-                        FlowOp>;
+                        FlowOp, ReadoutErrorOp, DelayOp>;
+
+// Of a GateOp or a SymbolicGateOp, and otherwise null.
+inline const GateOp* gate_of(const Op& op) {
+  const auto* symbolic = std::get_if<SymbolicGateOp>(&op);
+  return symbolic != nullptr ? symbolic->shape.get() : std::get_if<GateOp>(&op);
+}
 
 }  // namespace qstride

@@ -31,7 +31,26 @@ class Outline::Walk {
   }
 
   bool operator()(const BarrierOp& /*op*/) const { return true; }
-  bool operator()(const ChannelOp& op) { return use(op.spec->qubits); }
+  bool operator()(const DelayOp& /*op*/) const { return true; }
+  bool operator()(const ChannelOp& op) { return use(op.qubits); }
+
+  bool operator()(const ReadoutErrorOp& op) {
+    const bool counted = op.variable == kClbits;
+    const auto busy = [&](int bit) -> char& {
+      return counted ? busy_clbits_[bit] : busy_variables_[op.variable];
+    };
+    // Bits that a later final measurement writes over are gone by the end of the run.
+    const auto lost = std::ranges::count_if(
+        op.clbits, [&](int bit) { return !counted || outline_.sources_[bit] >= 0; });
+    if (depth_ > 0 || std::ranges::any_of(op.clbits, busy) ||
+        (lost > 0 && lost < std::ssize(op.clbits))) {
+      for (const int bit : op.clbits) busy(bit) = 1;
+      return false;
+    }
+    outline_.final_.emplace_back(index_, 0);
+    if (lost == 0) outline_.readout_errors_.push_back(index_);
+    return true;
+  }
 
   bool operator()(const ResetOp& op) {
     for (std::size_t i = op.qubits.size(); i-- > 0;) {
@@ -110,10 +129,13 @@ Outline::Outline(const Circuit& circuit) : sources_(circuit.num_clbits(), -1) {
   writes_clbits_ = std::ranges::any_of(circuit.ops(), [](const Op& op) {
     const auto* measure = std::get_if<MeasureOp>(&op);
     const auto* assign = std::get_if<AssignOp>(&op);
+    const auto* error = std::get_if<ReadoutErrorOp>(&op);
     return (measure != nullptr && measure->variable == kClbits) ||
+           (error != nullptr && error->variable == kClbits) ||
            (assign != nullptr && assign->variable == kClbits);
   });
   const Walk walk(circuit, *this);
+  std::ranges::reverse(readout_errors_);
   if (!writes_clbits_) sources_.clear();
 }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <locale>
 #include <string>
+#include <utility>
 
 #include "circuits/circuit.h"
 #include "gates/spelling.h"
-#include "gates/unitary.h"
 
 namespace qstride {
 namespace {
@@ -67,7 +68,28 @@ void check_payload(const Gate& gate, const GateSpec& spec) {
   check(Payload::kEntries, "entries", spec.entries.size());
 }
 
+bool is_utf8(std::string_view text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  const auto& decoder =
+      std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  return decoder.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) ==
+         std::ssize(bytes);
+}
+
 }  // namespace
+
+// A backquote would end the name in an expression's text.
+bool is_name(std::string_view text) {
+  const auto is_barred = [](unsigned char c) { return c < ' ' || c == '`'; };
+  return !text.empty() && std::ranges::none_of(text, is_barred) && is_utf8(text);
+}
+
+void check_name(std::string_view name) {
+  if (is_name(name)) return;
+  throw InputError(quote(name) +
+                   " is no name: a name is UTF-8 text, without ` or a control character");
+}
 
 std::string op_place(std::size_t index, std::string_view name) {
   const std::string quoted = quote(name);
@@ -143,23 +165,29 @@ const ChannelType& channel_named(std::string_view name) {
   throw InputError(unknown_name("channel", name, names));
 }
 
-void check_channel(const ChannelType& type, ChannelSpec& spec) {
+std::shared_ptr<const KrausChannel> make_channel(ChannelSpec spec) {
+  using Takes = ChannelType::Payload;
+  const ChannelType& type = channel_named(spec.gate);
   const auto width = static_cast<int>(spec.qubits.size());
   check_count("the number of qubits", width, 1, type.max_qubits);
-  check_params(type.params, spec.params);
-  if (type.check != nullptr) {
-    if (!spec.matrices.empty()) throw InputError(R"(takes no "matrices"; remove it)");
-    return type.check(spec.params, width);
+  if (type.payload != Takes::kPaulis) {
+    check_params(type.params, spec.params);
+    if (!spec.paulis.empty()) throw InputError(R"(takes no "paulis"; remove it)");
   }
-  if (spec.matrices.empty()) throw InputError(R"(takes at least 1 matrix in "matrices")");
-  const std::size_t wanted = std::size_t{1} << (2 * width);
-  for (const auto& matrix : spec.matrices) {
-    if (matrix.size() == wanted) continue;
-    throw InputError("on " + count_of(width, "qubit") + ", each matrix must hold " +
-                     count_of(wanted, "number") + ", but one holds " +
-                     std::to_string(matrix.size()));
+  if (type.payload != Takes::kMatrix && type.payload != Takes::kMatrices &&
+      !spec.matrices.empty()) {
+    throw InputError(R"(takes no "matrices"; remove it)");
   }
-  make_complete(spec.matrices);
+  ChannelArguments arguments{width, std::move(spec.params), std::move(spec.matrices),
+                             std::move(spec.paulis)};
+  type.check(arguments);
+  return std::make_shared<const KrausChannel>(type, std::move(arguments));
+}
+
+DelayOp::Unit time_unit_named(std::string_view name) {
+  const auto* found = std::ranges::find(kTimeUnits, name == "µs" || name == "μs" ? "us" : name);
+  if (found == kTimeUnits.end()) throw InputError(unknown_name("unit", name, kTimeUnits));
+  return static_cast<DelayOp::Unit>(found - kTimeUnits.begin());
 }
 
 }  // namespace qstride

@@ -13,6 +13,10 @@ namespace qstride {
 // How a message about an op starts: "ops[3] (rx): ", or "ops[3]: " without a name.
 std::string op_place(std::size_t index, std::string_view name);
 
+// Of a register, a variable, a parameter or a label.
+bool is_name(std::string_view text);
+void check_name(std::string_view name);
+
 void check_count(const std::string& name, int count, int least, int most);
 void check_sizes(int num_qubits, int num_clbits);
 void check_some_qubits(std::size_t count);
@@ -29,7 +33,9 @@ void check_arguments(const Gate& gate, const GateSpec& spec);
 
 const ChannelType& channel_named(std::string_view name);
 
-// All that does not depend on the circuit. Makes given matrices exactly complete.
-void check_channel(const ChannelType& type, ChannelSpec& spec);
+// Checks all that does not depend on the circuit, and reads of the qubits only their number.
+std::shared_ptr<const KrausChannel> make_channel(ChannelSpec spec);
+
+DelayOp::Unit time_unit_named(std::string_view name);
 
 }  // namespace qstride

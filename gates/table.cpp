@@ -107,7 +107,7 @@ std::unordered_map<std::string_view, const Gate*> make_index() {
     throw InputError("unknown gate " + quote(name) +
                      R"(; for many controls, give any gate (such as "x") a list of "controls")");
   }
-  std::vector<std::string_view> names{"measure", "barrier", "reset"};
+  std::vector<std::string_view> names{"measure", "barrier", "reset", "delay", "readout_error"};
   for (const ChannelType& channel : channel_table()) names.push_back(channel.name);
   for (const Gate& gate : gate_table()) {
     names.push_back(gate.name);

@@ -6,7 +6,7 @@ qstride_module(simulator
     schedule/entangler.cpp schedule/window.cpp
     branch/batch.cpp branch/brancher.cpp branch/collapse.cpp branch/row_passes.cpp
     branch/walker.cpp
-    circuit_gates.cpp engine.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
+    circuit_gates.cpp engine.cpp misread.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
     state.cpp statevector.cpp system.cpp wires.cpp
     expectation.cpp whole_file.cpp
   LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)

@@ -17,6 +17,25 @@ void Samples::unpack(std::span<std::uint8_t> out) const {
   }
 }
 
+void Samples::pack(std::size_t first, std::span<std::uint64_t> out) const {
+  std::ranges::fill(out, 0);
+  const std::size_t words = (width() + 63) / 64;
+  // Neighbours that come from neighbours move together, up to the end of either word.
+  for (std::size_t clbit = 0, end = 1; clbit < width(); clbit = end++) {
+    const int source = sources_[clbit];
+    if (source < 0) continue;
+    while (end < width() && end % 64 != 0 && sources_[end] == sources_[end - 1] + 1 &&
+           sources_[end] % 64 != 0) {
+      ++end;
+    }
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - (end - clbit));
+    const std::uint64_t* from = data_.get() + first * words_ + source / 64;
+    for (std::size_t i = clbit / 64, at = 0; i < out.size(); i += words, at += words_) {
+      out[i] |= (from[at] >> source % 64 & mask) << clbit % 64;
+    }
+  }
+}
+
 std::vector<std::pair<std::string, std::uint64_t>> Samples::counts() const {
   std::vector<std::pair<std::string, std::uint64_t>> counts;
   const std::uint64_t* previous = nullptr;

@@ -44,6 +44,10 @@ class Samples {
   // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
   void unpack(std::span<std::uint8_t> out) const;
 
+  // Fills `out` with the shots from `first` on. Each takes (width() + 63) / 64 words, in which
+  // classical bit c is bit c % 64 of word c / 64.
+  void pack(std::size_t first, std::span<std::uint64_t> out) const;
+
   // Each bit string that occurred (bit 0 on the right) and how often, in ascending order.
   std::vector<std::pair<std::string, std::uint64_t>> counts() const;
 

@@ -5,6 +5,7 @@
 #include "simulator/branch/brancher.h"
 #include "simulator/circuit_gates.h"
 #include "simulator/engine.h"
+#include "simulator/misread.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
 #include "simulator/schedule/scheduler.h"
@@ -28,6 +29,9 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   if (result.expectations.size() != run.observables.size()) {
     require_one_state(circuit, outline, "expectation values");
   }
+  const Stopwatch readout;
+  result.samples = misread(result.samples, circuit, outline, result.seed, run.progress);
+  result.timing_ms.readout += readout.milliseconds();
   if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }

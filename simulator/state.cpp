@@ -9,6 +9,7 @@
 
 #include "kernels/errors.h"
 #include "simulator/circuit_gates.h"
+#include "simulator/misread.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
 #include "simulator/seed.h"
@@ -205,6 +206,7 @@ Result State::sample(const Circuit& circuit, std::uint64_t shots, std::optional<
   check_width(circuit);
   const Outline outline(circuit);
   Result result = sample(sampled_qubits(outline, num_qubits()), shots, seed, progress);
+  result.samples = misread(result.samples, circuit, outline, result.seed, progress);
   if (outline.writes_clbits()) result.registers = circuit.registers();
   return result;
 }

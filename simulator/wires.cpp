@@ -20,7 +20,7 @@ void Wires::add(const Circuit& circuit) {
     } else if (const auto* symbolic = std::get_if<SymbolicGateOp>(&op)) {
       symbolic->shape->for_each_qubit(add_qubit);
     } else if (const auto* channel = std::get_if<ChannelOp>(&op)) {
-      for (const int qubit : channel->spec->qubits) add(qubit);
+      for (const int qubit : channel->qubits) add(qubit);
     }
   }
 }

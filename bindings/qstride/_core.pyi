@@ -16,10 +16,12 @@ _Precision: TypeAlias = Literal["double", "single"]
 _Method: TypeAlias = Literal["statevector", "density", "trajectories"]
 _Observable: TypeAlias = str | Mapping[str, complex]
 _Observables: TypeAlias = _Observable | Sequence[_Observable]
+_TimeUnit: TypeAlias = Literal["dt", "s", "ms", "us", "ns", "ps"]
 
 class _Controls(TypedDict, total=False):
     controls: _Indices | None
     control_values: _Indices | None
+    label: str | None
 
 class _Timing(TypedDict):
     allocate: float
@@ -107,6 +109,13 @@ class Circuit:
     def pauli_channel(self, px: float, py: float, pz: float, qubits: _Indices, /) -> Self: ...
     def thermal_relaxation(
         self, t1: float, t2: float, time: float, qubits: _Indices, /
+    ) -> Self: ...
+    def reset_error(self, p0: float, p1: float, qubits: _Indices, /) -> Self: ...
+    def pauli_error(self, paulis: Mapping[str, float], qubits: _Indices, /) -> Self: ...
+    def coherent_error(self, matrix: ArrayLike, qubits: _Indices, /) -> Self: ...
+    def readout_error(self, matrix: ArrayLike, clbits: _Indices) -> Self: ...
+    def delay(
+        self, duration: float | None, qubits: _Indices | None = None, unit: _TimeUnit = "dt"
     ) -> Self: ...
     def kraus(self, matrices: Iterable[ArrayLike], qubits: _Indices, /) -> Self: ...
     # fmt: off

@@ -29,6 +29,23 @@ void Classical::set_bit(int bit, bool value, int variable) {
   word = value ? word | mask : word & ~mask;
 }
 
+std::size_t Classical::read(const ReadoutErrorOp& op) const {
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < op.clbits.size(); ++i) {
+    const int bit = op.clbits[i];
+    const std::size_t word =
+        op.variable == kClbits ? bit / kWordBits : first_variable_ + op.variable;
+    value |= (words_[word] >> bit % kWordBits & 1) << i;
+  }
+  return value;
+}
+
+void Classical::record(const ReadoutErrorOp& op, std::size_t value) {
+  for (std::size_t i = 0; i < op.clbits.size(); ++i) {
+    set_bit(op.clbits[i], (value >> i & 1) != 0, op.variable);
+  }
+}
+
 Value Classical::evaluate(const Expression& expression, const Parameters& values) const {
   const Expression::Node* node = expression.node();
   if (node == nullptr) return *expression.constant();

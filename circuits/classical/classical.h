@@ -27,6 +27,10 @@ class Classical {
     set_bit(op.clbits[entry], outcome, op.variable);
   }
 
+  // The value of the op's bits, and their replacement by another.
+  std::size_t read(const ReadoutErrorOp& op) const;
+  void record(const ReadoutErrorOp& op, std::size_t value);
+
   // The rest take expressions and ops of the same circuit, and its parameter_values(), which a
   // bound circuit does not need. They throw InputError for a fault such as a division by zero.
   Value evaluate(const Expression& expression, const Parameters& values = {}) const;

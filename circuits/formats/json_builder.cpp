@@ -175,6 +175,13 @@ void JsonBuilder::number(double value) {
       return op_.clbits.push_back(whole(value));
     case Field::kIfClbits:
       return condition().clbits.push_back(whole(value));
+    case Field::kDuration:
+      op_.duration = value;
+      return;
+    case Field::kSpan:
+      if (value < 0) mismatch(show(value));
+      op_.span = whole(value);
+      return;
     case Field::kRegisters:
       return pair_.push_back(value);
     case Field::kParameters:
@@ -213,6 +220,12 @@ void JsonBuilder::string(std::string_view value) {
   } else if (field_ == Field::kEquals && !value.empty() &&
              value.find_first_not_of("01") == std::string_view::npos) {
     condition().equals = bits_of_digits(value, 2);
+  } else if (field_ == Field::kPaulis && depth_ == 1) {
+    op_.paulis.emplace_back(value);
+  } else if (field_ == Field::kUnit) {
+    op_.unit = value;
+  } else if (field_ == Field::kLabel) {
+    op_.label = value;
   } else if (field_ == Field::kVariable) {
     op_.variable = value;
   } else if (field_ == Field::kValue) {

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "circuits/classical/expression_text.h"
+#include "circuits/rules.h"
 #include "gates/spelling.h"
 
 namespace qstride::formats {
@@ -54,8 +55,25 @@ std::vector<Expression> angles_in(const Circuit& circuit, const JsonOp& op) {
   return angles;
 }
 
-void add_channel(const JsonOp& op, Circuit& circuit) {
-  ChannelSpec spec{op.spec.gate, op.spec.qubits, {}, op.matrices};
+void add_readout_error(const JsonOp& op, Circuit& circuit) {
+  circuit.readout_error({std::make_shared<const ReadoutError>(probabilities_of(op.spec.matrix)),
+                         op.clbits, variable_in(circuit, op.variable)});
+}
+
+void add_delay(const JsonOp& op, Circuit& circuit, const Fields& given) {
+  if (!given[bit_of(kDuration)]) {
+    circuit.delay({op.spec.qubits});
+    return;
+  }
+  require(given, kUnit);
+  circuit.delay({op.spec.qubits, op.duration, time_unit_named(op.unit)});
+}
+
+void add_channel(const JsonOp& op, const ChannelType& type, Circuit& circuit, const Fields& given) {
+  const bool takes_one = type.payload == ChannelType::Payload::kMatrix;
+  allow_only(given, {kQubits, kParams, kPaulis, takes_one ? kMatrix : kMatrices});
+  ChannelSpec spec{op.spec.gate, op.spec.qubits, {}, op.matrices, op.paulis};
+  if (given[bit_of(kMatrix)]) spec.matrices = {op.spec.matrix};
   for (const Expression& param : angles_in(circuit, op)) {
     if (param.constant() == nullptr) throw InputError("a channel's parameters must be constants");
     spec.params.push_back(param.constant()->real());
@@ -96,9 +114,19 @@ void add_unguarded(const JsonOp& op, Circuit& circuit, const Fields& given) {
         {op.clbits, variable_in(circuit, op.variable), expression_in(circuit, *op.value)});
   } else if (const auto* flow = std::ranges::find(kFlowNames, name); flow != kFlowNames.end()) {
     add_flow(op, static_cast<FlowOp::Kind>(flow - kFlowNames.begin()), circuit, given);
-  } else if (find_channel(name) != nullptr) {
-    allow_only(given, {kQubits, kParams, kMatrices});
-    add_channel(op, circuit);
+  } else if (name == "delay") {
+    allow_only(given, {kQubits, kDuration, kUnit});
+    add_delay(op, circuit, given);
+  } else if (name == "readout_error") {
+    allow_only(given, {kClbits, kVariable, kMatrix});
+    require(given, kMatrix);
+    add_readout_error(op, circuit);
+  } else if (name == "label") {
+    allow_only(given, {kQubits, kLabel, kSpan});
+    require(given, kLabel);
+    circuit.label(op.label, op.spec.qubits, given[bit_of(kSpan)] ? op.span : 0);
+  } else if (const ChannelType* type = find_channel(name)) {
+    add_channel(op, *type, circuit, given);
   } else {
     if (op.formulas.empty()) {
       circuit.append(op.spec);
@@ -106,8 +134,9 @@ void add_unguarded(const JsonOp& op, Circuit& circuit, const Fields& given) {
       circuit.append_symbolic(op.spec, angles_in(circuit, op));
     }
     if (!op.clbits.empty()) throw InputError(R"(only "measure" and "assign" take "clbits")");
-    allow_only(given,
-               {kQubits, kParams, kControls, kControlValues, kClbits, kPauli, kMatrix, kEntries});
+    allow_only(given, {kQubits, kParams, kControls, kControlValues, kClbits, kPauli, kMatrix,
+                       kEntries, kLabel});
+    if (given[bit_of(kLabel)]) circuit.label(op.label, controls_and_qubits(op.spec));
   }
 }
 
@@ -131,7 +160,8 @@ void JsonOp::add_to(Circuit& circuit, const Fields& given) const {
 
 void JsonOp::clear() {
   clear_all(spec.gate, spec.qubits, spec.params, spec.controls, spec.control_values, spec.pauli,
-            spec.matrix, spec.entries, formulas, clbits, matrices, guard.clbits, condition.clbits);
+            spec.matrix, spec.entries, formulas, clbits, matrices, paulis, guard.clbits,
+            condition.clbits);
   guard.text = condition.text = variable = value = std::nullopt;
 }
 

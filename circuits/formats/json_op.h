@@ -32,6 +32,11 @@ struct JsonOp {
   std::vector<std::pair<std::size_t, std::string>> formulas;  // Replace these of spec.params.
   std::vector<int> clbits;
   KrausSet matrices;
+  std::vector<std::string> paulis;
+  double duration = 0;
+  std::string unit;
+  std::string label;
+  int span = 0;
   JsonCondition guard;  // The key "if".
   JsonCondition condition;
   std::optional<std::string> variable;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstddef>
@@ -53,15 +54,11 @@ class Writer {
           [](const Variable& each) { return std::pair(each.name, type_text(each)); });
     write_key(Field::kOps);
     out_ += '[';
-    const char* separator = "\n    ";
-    for (std::span<const Op> rest = circuit_.ops(); !rest.empty(); separator = ",\n    ") {
-      const Expression* guard = guard_of(rest);
-      out_ += separator;
-      std::visit(*this, rest[guard != nullptr ? 1 : 0]);
-      if (guard != nullptr) condition(Field::kIf, *guard);
-      out_ += '}';
-      rest = rest.subspan(guard != nullptr ? 3 : 1);
+    for (std::size_t index = 0; index < circuit_.ops().size();) {
+      labels_before(index);
+      index = op_at(index);
     }
+    labels_before(circuit_.ops().size());
     out_ += "\n  ]\n}\n";
     return std::move(out_);
   }
@@ -81,13 +78,32 @@ class Writer {
   }
 
   void operator()(const ChannelOp& op) {
-    const ChannelSpec& spec = *op.spec;
-    open(spec.gate, spec.qubits);
-    field(Field::kParams, spec.params);
+    const ChannelArguments& arguments = op.channel->arguments();
+    open(std::string(op.channel->type().name), op.qubits);
+    field(Field::kPaulis, arguments.paulis);
+    field(Field::kParams, arguments.params);
     std::vector<Rows> matrices;
-    matrices.reserve(spec.matrices.size());
-    for (const auto& each : spec.matrices) matrices.push_back(rows_of(each, spec.qubits.size()));
+    matrices.reserve(arguments.matrices.size());
+    for (const auto& each : arguments.matrices) matrices.push_back(rows_of(each, op.qubits.size()));
+    if (op.channel->type().payload == ChannelType::Payload::kMatrix) {
+      return write(matrices[0], Field::kMatrix);
+    }
     field(Field::kMatrices, matrices);
+  }
+
+  void operator()(const ReadoutErrorOp& op) {
+    open("readout_error");
+    target(op.variable, op.clbits);
+    std::vector<std::span<const double>> rows(op.error->row(0).size());
+    for (std::size_t value = 0; value < rows.size(); ++value) rows[value] = op.error->row(value);
+    write(rows, Field::kMatrix);
+  }
+
+  void operator()(const DelayOp& op) {
+    open("delay", op.qubits);
+    if (!op.duration) return;
+    write(*op.duration, Field::kDuration);
+    write(std::string(kTimeUnits.at(static_cast<int>(op.unit))), Field::kUnit);
   }
 
   void operator()(const AssignOp& op) {
@@ -104,7 +120,43 @@ class Writer {
   }
 
  private:
+  // Writes the op, with a condition and a label that are its alone. Returns the index of the next.
+  std::size_t op_at(std::size_t index) {
+    const Expression* guard = guard_of(std::span(circuit_.ops()).subspan(index));
+    if (guard != nullptr) {
+      const std::size_t other = label_ + (labels_alone(index + 1) ? 1 : 0);
+      if (other < labels_.all().size() && labels_.all()[other].end <= index + 2) guard = nullptr;
+    }
+    if (guard != nullptr) ++index;
+    std::visit(*this, circuit_.ops()[index]);
+    if (labels_alone(index)) write(labels_.names()[labels_.all()[label_++].name], Field::kLabel);
+    if (guard != nullptr) condition(Field::kIf, *guard);
+    out_ += '}';
+    return index + (guard != nullptr ? 2 : 1);
+  }
+
+  // Whether the next label is that of this gate alone, on its own qubits.
+  bool labels_alone(std::size_t index) const {
+    if (label_ == labels_.all().size()) return false;
+    const Labels::Label& label = labels_.all()[label_];
+    const GateOp* gate = gate_of(circuit_.ops()[index]);
+    return gate != nullptr && label.first == index && label.end == index + 1 &&
+           std::ranges::equal(labels_.qubits(label_), controls_and_qubits(gate->spec()));
+  }
+
+  void labels_before(std::size_t index) {
+    for (; label_ < labels_.all().size() && labels_.all()[label_].end == index; ++label_) {
+      const Labels::Label& label = labels_.all()[label_];
+      open("label");
+      write(labels_.qubits(label_), Field::kQubits);
+      write(labels_.names()[label.name], Field::kLabel);
+      write(static_cast<int>(label.end - label.first), Field::kSpan);
+      out_ += '}';
+    }
+  }
+
   void open(const std::string& gate) {
+    out_ += std::exchange(separator_, ",\n    ");
     out_ += R"({"gate": )";
     write(gate);
   }
@@ -222,6 +274,9 @@ class Writer {
   }
 
   const Circuit& circuit_;
+  const Labels& labels_ = circuit_.labels();
+  std::size_t label_ = 0;  // The next to write.
+  const char* separator_ = "\n    ";
   std::string out_;
 };
 

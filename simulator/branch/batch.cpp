@@ -72,7 +72,7 @@ void arrange(std::span<Child> children) {
 bool needs_trial_state(const Circuit& circuit) {
   return std::ranges::any_of(circuit.ops(), [](const Op& op) {
     const auto* channel = std::get_if<ChannelOp>(&op);
-    return channel != nullptr && channel->type->make == nullptr;
+    return channel != nullptr && !channel->channel->arguments().matrices.empty();
   });
 }
 

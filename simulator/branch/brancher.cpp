@@ -79,6 +79,12 @@ class Brancher {
     const Op& op = circuit_.ops()[place.op];
     if (const auto* channel = std::get_if<ChannelOp>(&op)) {
       collapser_.apply(batch, *channel);
+    } else if (const auto* error = std::get_if<ReadoutErrorOp>(&op)) {
+      if (outline_.is_final(place.op, 0)) {
+        ++place.op;
+      } else {
+        collapser_.misread(batch, *error);
+      }
     } else if (const std::vector<int>* qubits = collapsed_qubits(op)) {
       const auto* measure = std::get_if<MeasureOp>(&op);
       if (place.entry == qubits->size()) {

@@ -177,9 +177,22 @@ std::vector<double> Collapser::try_out(const Batch& batch, std::span<const int> 
   return marginals(*trial_, batch.rows.size(), {});
 }
 
+void Collapser::misread(Batch& batch, const ReadoutErrorOp& op) {
+  std::vector<double> probabilities;
+  for (const Branch& row : batch.rows) {
+    std::ranges::copy(op.error->row(row.classical.read(op)), std::back_inserter(probabilities));
+  }
+  std::vector<Child> children = draw(batch, probabilities, op.error->row(0).size());
+  backlog_.split(batch, std::move(children), [&](Batch& part, std::span<const Child> rows) {
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      part.rows[i].classical.record(op, rows[i].outcome);
+    ++part.place.op;
+  });
+}
+
 void Collapser::apply(Batch& batch, const ChannelOp& op) {
-  const KrausSet kraus = op.kraus();
-  const std::vector<int>& qubits = op.spec->qubits;
+  const KrausSet& kraus = op.channel->form().kraus;
+  const std::vector<int>& qubits = op.qubits;
   const std::size_t size = bit(static_cast<int>(qubits.size()));
   std::vector<Child> children = draw(batch, weigh(batch, qubits, kraus), kraus.size());
   backlog_.split(batch, std::move(children), [&](Batch& part, std::span<const Child> rows) {

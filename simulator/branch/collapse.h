@@ -20,6 +20,7 @@ class Collapser {
   // One qubit, at the entry of the batch's place. With no op to record it, it is reset.
   void measure(Batch& batch, int qubit, const MeasureOp* op);
   void apply(Batch& batch, const ChannelOp& op);
+  void misread(Batch& batch, const ReadoutErrorOp& op);
 
   // The seed of the next random number of each shot.
   std::uint64_t seed_at(const Place& place) const;

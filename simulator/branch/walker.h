@@ -18,7 +18,8 @@ inline constexpr std::size_t kMaxIterations = 100'000;
 const std::vector<int>* collapsed_qubits(const Op& op);
 
 inline bool has_outcome(const Op& op) {
-  return collapsed_qubits(op) != nullptr || std::holds_alternative<ChannelOp>(op);
+  return collapsed_qubits(op) != nullptr || std::holds_alternative<ChannelOp>(op) ||
+         std::holds_alternative<ReadoutErrorOp>(op);
 }
 
 class Walker {

@@ -240,5 +240,21 @@ TEST_P(Conformance, AStateGrowsWithEachQubitThatIsTouched) {
             tolerance());
 }
 
+TEST_P(Conformance, ReadoutErrorsFollowTheirMatrices) {
+  const auto one = std::make_shared<const ReadoutError>(std::vector{0.9, 0.1, 0.2, 0.8});
+  const auto two = std::make_shared<const ReadoutError>(
+      std::vector{0.7, 0.1, 0.0, 0.2, 0.0, 1.0, 0.0, 0.0, 0.3, 0.3, 0.4, 0.0, 0.5, 0.0, 0.5, 0.0});
+  Circuit circuit(3);
+  circuit.append("ry", {0}, {1.0}).append("h", {1}).measure({0, 1}, {70, 2});
+  circuit.readout_error({one, {70}}).readout_error({two, {2, 70}});
+  const Result final_only = simulator().run(circuit, seeded(50000));
+  EXPECT_EQ(final_only.method, Method::kStatevector);
+  expect_follows(final_only, reference_distribution(circuit));
+
+  circuit.begin_if(Expression::bits({70})).append("x", {2}).end_block();
+  circuit.measure({2}, {0}).readout_error({one, {0}});
+  expect_follows(simulator().run(circuit, seeded(50000)), reference_distribution(circuit));
+}
+
 }  // namespace
 }  // namespace qstride::test

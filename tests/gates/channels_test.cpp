@@ -37,16 +37,17 @@ TEST(Channels, EachMovesTheBlochVectorAsDefined) {
       {"amplitude_damping", {0.36}, 0.16, 0.32, 0.744},
       {"phase_damping", {0.36}, 0.16, 0.32, 0.6},
       {"pauli_channel", {0.05, 0.1, 0.2}, 0.08, 0.2, 0.42},
+      {"reset_error", {0.2, 0.3}, 0.1, 0.2, 0.2},
       {"thermal_relaxation",
        {100, 150, 50},
        0.2 * coherence,
        0.4 * coherence,
        1 - 0.4 * std::exp(-0.5)},
   };
-  ASSERT_EQ(cases.size() + 1, channel_table().size());
+  ASSERT_EQ(cases.size() + 3, channel_table().size());
   for (const Case& c : cases) {
     const Matrix rho =
-        evolve(find_channel(c.name)->make(c.params, 1), {0.8, {0.1, -0.2}, {0.1, 0.2}, 0.2});
+        evolve(find_channel(c.name)->make({1, c.params}), {0.8, {0.1, -0.2}, {0.1, 0.2}, 0.2});
     EXPECT_LT(std::abs(2.0 * rho[2] - Complex(c.x, c.y)), 1e-15) << c.name;
     EXPECT_NEAR(rho[0].real(), (1 + c.z) / 2, 1e-15) << c.name;
     EXPECT_NEAR(rho[3].real(), (1 - c.z) / 2, 1e-15) << c.name;
@@ -56,7 +57,7 @@ TEST(Channels, EachMovesTheBlochVectorAsDefined) {
 TEST(Channels, DepolarizingMixesSeveralQubitsTogether) {
   Matrix rho(16);
   rho[0] = rho[3] = rho[12] = rho[15] = 0.5;
-  const Matrix mixed = evolve(find_channel("depolarizing")->make(std::array{0.2}, 2), rho);
+  const Matrix mixed = evolve(find_channel("depolarizing")->make({2, {0.2}}), rho);
   for (std::size_t i = 0; i < 16; ++i) {
     EXPECT_LT(std::abs(mixed[i] - 0.8 * rho[i] - (i % 5 == 0 ? 0.05 : 0)), 1e-15);
   }

@@ -80,7 +80,10 @@ class Enumeration {
         branch.classical.assign(*assign, circuit_.variables(), values_);
       } else if (const auto* flow = std::get_if<FlowOp>(&op)) {
         next = branch.classical.next(*flow, branch.op, values_);
-      } else if (!std::holds_alternative<BarrierOp>(op)) {
+      } else if (const auto* error = std::get_if<ReadoutErrorOp>(&op)) {
+        misread(branch, *error);
+        return false;
+      } else if (!std::holds_alternative<BarrierOp>(op) && !std::holds_alternative<DelayOp>(op)) {
         split(branch, op);
         return false;
       }
@@ -89,14 +92,25 @@ class Enumeration {
     return true;
   }
 
+  void misread(const Branch& branch, const ReadoutErrorOp& op) {
+    const std::span<const double> row = op.error->row(branch.classical.read(op));
+    for (std::size_t value = 0; value < row.size(); ++value) {
+      Branch child = branch;
+      for (Complex& amplitude : child.state) amplitude *= std::sqrt(row[value]);
+      child.classical.record(op, value);
+      ++child.op;
+      if (weight(child.state) >= cutoff_) pending_.push_back(std::move(child));
+    }
+  }
+
   void split(const Branch& branch, const Op& op) {
     const auto* measure = std::get_if<MeasureOp>(&op);
     Action action;
     KrausSet outcomes{{1, 0, 0, 0}, {0, 0, 0, 1}};
     std::size_t entries = 1;
     if (const auto* channel = std::get_if<ChannelOp>(&op)) {
-      action.targets = channel->spec->qubits;
-      outcomes = channel->kraus();
+      action.targets = channel->qubits;
+      outcomes = channel->channel->type().make(channel->channel->arguments());
     } else {
       const auto& qubits = measure != nullptr ? measure->qubits : std::get<ResetOp>(op).qubits;
       action.targets = {qubits[branch.entry]};

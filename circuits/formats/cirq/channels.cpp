@@ -1,4 +1,4 @@
-// Cirq's channels in terms of ours.
+// Cirq's channels and waits in terms of ours.
 #include <cmath>
 #include <map>
 
@@ -59,6 +59,14 @@ KrausSet generalized_damping(const Json& gate) {
 }
 
 }  // namespace
+
+DelayOp delay_of(const Json& gate, const std::vector<int>& qubits) {
+  const Json* duration = gate.find("duration");
+  const Json* picos =
+      duration != nullptr && duration->is(Json::Type::kObject) ? duration->find("picos") : nullptr;
+  if (picos == nullptr || !picos->is(Json::Type::kNumber) || picos->number() < 0) return {qubits};
+  return {qubits, picos->number(), DelayOp::Unit::kPs};
+}
 
 ChannelSpec channel_of(const Json& gate, const std::vector<int>& qubits) {
   static const std::map<std::string_view, std::pair<const char*, const char*>> plain{

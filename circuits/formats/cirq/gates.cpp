@@ -234,7 +234,7 @@ const std::map<std::string_view, Row>& rows() {
       {"PhaseGradientGate", {0, gradient}}, {"PauliStringPhasorGate", {0, phasor}},
       {"DensePauliString", {0, dense_pauli}}, {"MutableDensePauliString", {0, dense_pauli}},
       {"GlobalPhaseGate", {0, [](Use& u) { u.add(pauli_steps({}, u.q, u.gate["coefficient"])); }}},
-      {"IdentityGate", {0, [](Use&) {}}}, {"WaitGate", {0, [](Use&) {}}}};
+      {"IdentityGate", {0, [](Use&) {}}}};
   // clang-format on
   return table;
 }

@@ -32,4 +32,7 @@ Steps inverted(Steps steps);
 
 ChannelSpec channel_of(const Json& gate, const std::vector<int>& qubits);
 
+// Of a WaitGate.
+DelayOp delay_of(const Json& gate, const std::vector<int>& qubits);
+
 }  // namespace qstride::formats::cirq

@@ -204,6 +204,9 @@ class Reader {
     } else if (type == "_InverseCompositeGate") {
       context.inverse = !context.inverse;
       gate(value["original"], targets, context);
+    } else if (type == "WaitGate") {
+      spend(targets.size());
+      if (!targets.empty()) circuit_.delay(delay_of(value, targets));
     } else if (!type.ends_with("Channel") && !type.ends_with("MeasurementGate")) {
       add(gate_steps(value, targets, context.scope->symbols()), context);
     } else if (context.inverse || !context.controls.empty()) {

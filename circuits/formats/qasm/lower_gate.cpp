@@ -129,12 +129,18 @@ void Lowering::apply(const GateDefinition& gate, Arguments given) {
     const Operand angle = Operand{{}, angles_[given.angles++]}.to(kFloatType);
     scopes_.bind(*formal.name, {.place = storage_.add_constant(angle)});
   }
+  std::size_t next = given.qubits;
   for (const Node& formal : definition.second()) {
-    scopes_.bind(*formal.name, {Entity::Kind::kQubit, {qubits_[given.qubits++]}});
+    scopes_.bind(*formal.name, {Entity::Kind::kQubit, {qubits_[next++]}});
   }
+  const std::size_t first_op = circuit_.ops().size();
   ++gate_depth_;
   for (const Node& statement : *definition.last) execute(statement);
   --gate_depth_;
+  if (captured_ == nullptr && controls_.empty() && !gate.label.empty()) {
+    circuit_.label(gate.label, std::span(qubits_).subspan(given.qubits, gate.num_qubits),
+                   circuit_.ops().size() - first_op);
+  }
   storage_.release(cells);
   scopes_.close(outer);
 }

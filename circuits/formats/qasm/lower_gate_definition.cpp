@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "circuits/formats/qasm/lowering.h"
+#include "circuits/rules.h"
 
 namespace qstride::qasm {
 namespace {
@@ -94,6 +95,7 @@ void Lowering::define_gate(Node& definition) {
     }
     if (name.word == Word::kDelay) gate.definition = nullptr;
   }
+  if (is_name(name.text)) gate.label = name.text;
   name.gate = &gates_.emplace_back(gate);
   name.is_own_gate = true;
 }
@@ -118,7 +120,9 @@ double Lowering::check_gate_body(Node& node) {
   const Scopes::Mark outer = scopes_.open();
   if (node.kind == kFor) scopes_.bind(*node.name, {});
   double steps = 0;
-  for (Node& child : node) steps += check_gate_body(child);
+  for (Node& child : node) {
+    if (node.kind != kDelay || &child != node.first) steps += check_gate_body(child);
+  }
   scopes_.close(outer);
   if (node.kind != kGateCall) return node.kind == kFor ? 1 + least_repeats(node) * steps : steps;
 

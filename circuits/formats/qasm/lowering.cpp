@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numbers>
 #include <utility>
 
@@ -117,8 +118,10 @@ void Lowering::on_qubits(const Node& statement) {
     statement.fail("a gate that holds a reset takes no modifier");
   }
   std::vector<int> qubits;
-  for (const Node& operand : statement) {
-    const std::vector<int> part = qubits_of(operand);
+  const Node* operand = statement.kind == kDelay ? statement.first->next : statement.first;
+  const bool has_operands = operand != nullptr;
+  for (; operand != nullptr; operand = operand->next) {
+    const std::vector<int> part = qubits_of(*operand);
     qubits.insert(qubits.end(), part.begin(), part.end());
   }
   std::ranges::sort(qubits);
@@ -127,7 +130,27 @@ void Lowering::on_qubits(const Node& statement) {
     circuit_.reset(std::move(qubits));
   } else if (statement.kind == kBarrier && captured_ == nullptr) {
     circuit_.barrier(std::move(qubits));
+  } else if (statement.kind == kDelay && captured_ == nullptr && !statement.first->is_empty() &&
+             has_operands != qubits.empty()) {
+    circuit_.delay(delay_for(*statement.first, std::move(qubits)));
   }
+}
+
+// A plain number counts ticks, as in Qiskit's OpenQASM 2. A simulation without noise needs no
+// duration, so one that cannot be worked out is no fault here.
+DelayOp Lowering::delay_for(const Node& duration, std::vector<int> qubits) {
+  DelayOp delay{std::move(qubits)};
+  try {
+    if (acts(duration)) return delay;
+    const Operand value = evaluate(duration, Use::kReal);
+    const Value* number = value.low.constant();
+    if (value.type == kDurationType || number == nullptr) return delay;
+    if (std::isfinite(number->real()) && number->real() >= 0) delay.duration = number->real();
+    if (value.type == kNanosecondsType) delay.unit = DelayOp::Unit::kNs;
+  } catch (const Fault&) {
+    delay.duration.reset();
+  }
+  return delay;
 }
 
 void Lowering::foresee(double steps) const {

@@ -25,6 +25,7 @@ struct GateDefinition {
   const Gate* row = nullptr;
   const Node* definition = nullptr;  // Its kGate.
   double least_steps = 1;
+  std::string_view label{};  // Its name, unless that cannot be one in a circuit.
 };
 
 // How a statement ends. The value of an exit that is taken at run time is kept in a variable, and
@@ -89,6 +90,7 @@ class Lowering {
   Outcome dispatch(const Node& statement);
   void note_sources();
   void on_qubits(const Node& statement);
+  DelayOp delay_for(const Node& duration, std::vector<int> qubits);
   void spend(std::uint64_t steps) {
     if ((steps_ += steps) > steps_allowed_) refuse_expansion();
   }

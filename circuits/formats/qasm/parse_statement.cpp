@@ -43,7 +43,7 @@ Node& Parser::keyword_statement() {
       return operands(take(kBarrier));
     case Word::kDelay: {
       Node& delay = take(kDelay);
-      token_.symbol == '(' ? parenthesized() : bracketed();
+      adopt(delay, token_.symbol == '(' ? parenthesized() : bracketed());
       return operands(delay);
     }
     case Word::kBox:

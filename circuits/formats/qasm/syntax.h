@@ -76,7 +76,7 @@ enum class Syntax : std::uint8_t {
   kGateCall,    // `name`, `gate`; kModifiers, `count` angles, the operands.
   kReset,       // The operands.
   kBarrier,     // The operands.
-  kDelay,       // The operands.
+  kDelay,       // The duration, which may be kEmpty, and the operands.
   kAssign,      // The target, the value. `count` is 1 for a compound assignment with `op`.
   kDeclare,     // `name`, and `word` for const, input or output; kType, the first value.
   kLet,         // `name`; the reference.

@@ -1,5 +1,6 @@
 // A statement or a few for each op, below the declarations that they need.
 #include <algorithm>
+#include <cmath>
 #include <variant>
 
 #include "circuits/formats/qasm_writer.h"
@@ -20,7 +21,7 @@ class ProgramWriter {
         std::visit(*this, op);
       } catch (const InputError& error) {
         const auto* channel = std::get_if<ChannelOp>(&op);
-        throw OpError(i, channel != nullptr ? channel->type->name : "", error.what());
+        throw OpError(i, channel != nullptr ? channel->channel->type().name : "", error.what());
       }
     }
     return "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n" + gates_.definitions() +
@@ -52,6 +53,19 @@ class ProgramWriter {
 
   void operator()(const ChannelOp& /*op*/) const {
     throw InputError("OpenQASM has no channels; write the circuit as JSON");
+  }
+
+  void operator()(const ReadoutErrorOp& /*op*/) const {
+    throw InputError("OpenQASM has no readout errors; write the circuit as JSON");
+  }
+
+  void operator()(const DelayOp& op) {
+    const std::string qubits = op.qubits.empty() ? "q" : qubit_list(op.qubits);
+    if (!op.duration) return line("delay[durationof({})] " + qubits + ';');
+    const bool is_ps = op.unit == DelayOp::Unit::kPs;  // OpenQASM lacks them.
+    line("delay[" + to_string(std::abs(*op.duration) / (is_ps ? 1000 : 1)) +
+         std::string(is_ps ? "ns" : kTimeUnits.at(static_cast<int>(op.unit))) + "] " + qubits +
+         ';');
   }
 
   void operator()(const AssignOp& op) {
