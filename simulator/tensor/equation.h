@@ -18,7 +18,8 @@ struct Equation {
   // As in "abc,cd->dba". A mode is an ASCII letter, or any character beyond ASCII in UTF-8.
   Equation(const char* text);
   Equation(const std::string& text);
-  Equation(std::vector<Modes> input_modes, std::optional<Modes> output_modes);
+  Equation(std::vector<Modes> input_modes, Modes output_modes);
+  explicit Equation(std::vector<Modes> input_modes);
 
   std::vector<Modes> inputs;
   // Without one, the output has "...", then the modes that are not summed, in ascending order. A

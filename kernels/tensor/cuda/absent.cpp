@@ -13,5 +13,8 @@ void factor(const LuCall& /*call*/, int /*device*/) { refuse_without_cuda(); }
 std::shared_ptr<void> scratch(std::size_t /*bytes*/, int /*device*/, void* /*stream*/) {
   refuse_without_cuda();
 }
+void store(double /*value*/, void* /*memory*/, int /*device*/, void* /*stream*/) {
+  refuse_without_cuda();
+}
 
 }  // namespace qstride::kernels::tensor::cuda

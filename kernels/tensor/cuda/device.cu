@@ -32,6 +32,8 @@ Device start(int device) {
   return result;
 }
 
+__global__ void store_number(double value, double* memory) { *memory = value; }
+
 }  // namespace
 
 // The pools are never destroyed: by the time that statics are, CUDA may have shut down.
@@ -58,6 +60,12 @@ std::shared_ptr<void> scratch(std::size_t bytes, int device, void* stream) {
               // A destructor has nobody to tell, and a lasting fault shows in the next call.
             }
           }};
+}
+
+void store(double value, void* memory, int device, void* stream) {
+  const OnCard card(device);
+  store_number<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(value, static_cast<double*>(memory));
+  check(cudaGetLastError(), "storing a constant");
 }
 
 }  // namespace qstride::kernels::tensor::cuda

@@ -18,4 +18,7 @@ void factor(const LuCall& call, int device);
 // dropped as soon as that work is queued.
 std::shared_ptr<void> scratch(std::size_t bytes, int device, void* stream);
 
+// Queues the writing of one number to device memory.
+void store(double value, void* memory, int device, void* stream);
+
 }  // namespace qstride::kernels::tensor::cuda

@@ -1,0 +1,216 @@
+#include "simulator/tensor/path.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <queue>
+#include <string>
+#include <tuple>
+
+#include "gates/errors.h"
+
+namespace qstride::tensor {
+namespace {
+
+// The tensors of a contraction that is under way.
+class Forest {
+ public:
+  explicit Forest(const Shapes& shapes)
+      : extents_(shapes.extents), modes_(shapes.inputs), uses_(extents_.size()) {
+    for (const int mode : shapes.output) ++uses_[mode];
+    for (const Modes& modes : modes_) {
+      for (const int mode : modes) ++uses_[mode];
+    }
+  }
+
+  const Modes& modes(int tensor) const { return modes_[tensor]; }
+
+  // Capped, so that sizes can be added and subtracted.
+  double size(const Modes& modes) const {
+    double product = 1;
+    for (const int mode : modes) product = std::min(product * extents_[mode], 1e200);
+    return product;
+  }
+
+  Pairing pair(int left, int right) const {
+    Pairing pairing{left, right};
+    std::ranges::set_union(modes_[left], modes_[right], std::back_inserter(pairing.kept));
+    pairing.multiply_adds = size(pairing.kept);
+    std::erase_if(pairing.kept, [&](int mode) {
+      return uses_[mode] == 2 && std::ranges::binary_search(modes_[left], mode) &&
+             std::ranges::binary_search(modes_[right], mode);
+    });
+    return pairing;
+  }
+
+  // Returns the number of the product.
+  int join(int left, int right) {
+    tree.push_back(pair(left, right));
+    for (const int mode : modes_[left]) --uses_[mode];
+    for (const int mode : modes_[right]) --uses_[mode];
+    for (const int mode : tree.back().kept) ++uses_[mode];
+    modes_.push_back(tree.back().kept);
+    return static_cast<int>(modes_.size()) - 1;
+  }
+
+  Tree tree;
+
+ private:
+  const Extents& extents_;
+  std::vector<Modes> modes_;
+  std::vector<int> uses_;  // By mode: the tensors not yet joined, and the output, that have it.
+};
+
+// Finds the best split of every subset of the inputs, smaller subsets first.
+Tree optimal_tree(const Shapes& shapes) {
+  const unsigned sets = 1U << shapes.inputs.size();
+  std::vector<unsigned> owners(shapes.extents.size());  // By mode. The output is bit `sets`.
+  for (const int mode : shapes.output) owners[mode] = sets;
+  for (std::size_t i = 0; i < shapes.inputs.size(); ++i) {
+    for (const int mode : shapes.inputs[i]) owners[mode] |= 1U << i;
+  }
+
+  std::vector<double> costs(sets);
+  std::vector<unsigned> splits(sets);
+  for (unsigned set = 1; set < sets; ++set) {
+    const unsigned rest = set & (set - 1);
+    for (unsigned left = rest; left != 0; left = (left - 1) & rest) {
+      const unsigned right = set ^ left;
+      double step = 1;
+      const double parts = costs[left] + costs[right];
+      if (splits[set] != 0 && parts >= costs[set]) continue;
+      for (std::size_t mode = 0; mode < owners.size(); ++mode) {
+        const unsigned with = owners[mode];
+        if ((with & set) != 0 && (with & ~left) != 0 && (with & ~right) != 0) {
+          step *= shapes.extents[mode];
+        }
+      }
+      if (splits[set] != 0 && parts + step >= costs[set]) continue;
+      costs[set] = parts + step;
+      splits[set] = left;
+    }
+  }
+
+  Forest forest(shapes);
+  const auto build = [&](const auto& self, unsigned set) -> int {
+    if (std::has_single_bit(set)) return std::countr_zero(set);
+    const int first = self(self, set ^ splits[set]);
+    return forest.join(first, self(self, splits[set]));
+  };
+  build(build, sets - 1);
+  return forest.tree;
+}
+
+// Always joins the neighbours whose product is smallest, less `credit` times their own sizes.
+Tree greedy_tree(const Shapes& shapes, double credit) {
+  // Keeps the work linear where one mode is in very many tensors.
+  constexpr std::size_t kMostNeighbours = 16;
+  using Offer = std::tuple<double, int, int>;
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+  Forest forest(shapes);
+  std::vector<std::vector<int>> holders(shapes.extents.size());
+  std::vector<bool> joined(2 * shapes.inputs.size());
+  const auto size = [&](int tensor) { return forest.size(forest.modes(tensor)); };
+  const auto enter = [&](int tensor) {
+    Modes neighbours;
+    for (const int mode : forest.modes(tensor)) {
+      std::vector<int>& others = holders[mode];
+      const auto recent = others.end() - std::min(others.size(), kMostNeighbours);
+      others.erase(std::remove_if(recent, others.end(), [&](int other) { return joined[other]; }),
+                   others.end());
+      neighbours.insert(neighbours.end(), others.end() - std::min(others.size(), kMostNeighbours),
+                        others.end());
+      others.push_back(tensor);
+    }
+    std::ranges::sort(neighbours);
+    neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
+    for (const int other : neighbours) {
+      const double product = forest.size(forest.pair(other, tensor).kept);
+      offers.emplace(product - credit * (size(other) + size(tensor)), other, tensor);
+    }
+  };
+
+  int count = 0;
+  for (; count < std::ssize(shapes.inputs); ++count) enter(count);
+  while (!offers.empty()) {
+    const auto [score, left, right] = offers.top();
+    offers.pop();
+    if (joined[left] || joined[right]) continue;
+    joined[left] = joined[right] = true;
+    enter(forest.join(left, right));
+    ++count;
+  }
+
+  // What is left is joined smallest first.
+  for (int tensor = 0; tensor < count; ++tensor) {
+    if (!joined[tensor]) offers.emplace(size(tensor), tensor, 0);
+  }
+  while (offers.size() > 1) {
+    const int left = std::get<1>(offers.top());
+    offers.pop();
+    const int product = forest.join(left, std::get<1>(offers.top()));
+    offers.pop();
+    offers.emplace(size(product), product, 0);
+  }
+  return forest.tree;
+}
+
+double multiply_adds(const Tree& tree) {
+  double sum = 0;
+  for (const Pairing& pairing : tree) sum += pairing.multiply_adds;
+  return sum;
+}
+
+}  // namespace
+
+Tree search_tree(const Shapes& shapes) {
+  if (shapes.inputs.size() <= kMostOptimalInputs) return optimal_tree(shapes);
+  std::vector<Tree> trees;
+  for (const double credit : {1.0, 0.0, 0.5, 2.0, 8.0}) {
+    trees.push_back(greedy_tree(shapes, credit));
+  }
+  return *std::ranges::min_element(trees, {}, multiply_adds);
+}
+
+Tree follow_path(const Shapes& shapes, const Path& path) {
+  std::vector<int> list(shapes.inputs.size());
+  if (path.size() + 1 != list.size()) {
+    throw InputError("the path has " + std::to_string(path.size()) + " steps, but " +
+                     std::to_string(list.size()) + " operands need " +
+                     std::to_string(list.size() - 1));
+  }
+  std::iota(list.begin(), list.end(), 0);
+  Forest forest(shapes);
+  for (const auto& step : path) {
+    const auto [low, high] = std::minmax(step[0], step[1]);
+    if (low < 0 || low == high || high >= std::ssize(list)) {
+      throw InputError("step " + std::to_string(forest.tree.size()) + " of the path is (" +
+                       std::to_string(step[0]) + ", " + std::to_string(step[1]) +
+                       "), but must be two different positions from 0 to " +
+                       std::to_string(list.size() - 1));
+    }
+    list.push_back(forest.join(list[step[0]], list[step[1]]));
+    list.erase(list.begin() + high);
+    list.erase(list.begin() + low);
+  }
+  return forest.tree;
+}
+
+Path path_of(const Tree& tree) {
+  std::vector<int> list(tree.size() + 1);
+  std::iota(list.begin(), list.end(), 0);
+  Path path;
+  for (const Pairing& pairing : tree) {
+    const auto position = [&](int tensor) {
+      return static_cast<int>(std::ranges::lower_bound(list, tensor) - list.begin());
+    };
+    const std::array step{position(pairing.left), position(pairing.right)};
+    path.push_back(step);
+    list.push_back(list.back() + 1);
+    list.erase(list.begin() + std::max(step[0], step[1]));
+    list.erase(list.begin() + std::min(step[0], step[1]));
+  }
+  return path;
+}
+
+}  // namespace qstride::tensor
