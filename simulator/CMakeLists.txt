@@ -8,6 +8,6 @@ qstride_module(simulator
     branch/walker.cpp
     circuit_gates.cpp engine.cpp misread.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
     state.cpp statevector.cpp system.cpp wires.cpp
-    expectation.cpp whole_file.cpp
+    expectation.cpp loops.cpp whole_file.cpp
   LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)
 target_compile_definitions(qstride_simulator PRIVATE QSTRIDE_VERSION="${PROJECT_VERSION}")

@@ -1,11 +1,10 @@
 #include "simulator/branch/walker.h"
 
 #include <algorithm>
-#include <bit>
-#include <string>
 #include <utility>
 
 #include "simulator/circuit_gates.h"
+#include "simulator/loops.h"
 
 namespace qstride::branch {
 namespace {
@@ -13,40 +12,6 @@ namespace {
 // After so many iterations one shot goes ahead alone, so that an endless loop meets its limit at
 // the cost of one shot and not of all.
 constexpr std::size_t kSuspectIterations = 1000;
-
-// Whether the body of the loop at `start` has a break, or writes something that its condition
-// reads.
-bool can_end(const Circuit& circuit, std::size_t start) {
-  const auto& loop = std::get<FlowOp>(circuit.ops()[start]);
-  const auto is_read = [&](int variable, const std::vector<int>& bits) {
-    bool read = false;
-    loop.condition.for_each_leaf([&](const Expression::Node& leaf) {
-      read |= variable == kClbits
-                  ? std::ranges::find_first_of(leaf.clbits, bits) != leaf.clbits.end()
-                  : leaf.kind == Expression::Node::Kind::kVariable && leaf.index == variable;
-    });
-    return read;
-  };
-  const auto body = std::span(circuit.ops()).subspan(start, loop.target - start);
-  return std::ranges::any_of(body, [&](const Op& op) {
-    if (const auto* measure = std::get_if<MeasureOp>(&op))
-      return is_read(measure->variable, measure->clbits);
-    if (const auto* assign = std::get_if<AssignOp>(&op))
-      return is_read(assign->variable, assign->clbits);
-    const auto* flow = std::get_if<FlowOp>(&op);
-    return flow != nullptr && flow->kind == FlowOp::Kind::kBreak;
-  });
-}
-
-// Puts the op's place in front of a fault, such as a division by zero, that shows only in a run.
-template <class Work>
-auto at_place(const Circuit& circuit, const Place& place, Work work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError(circuit.place_of(place.op) + ": " + error.what());
-  }
-}
 
 }  // namespace
 
@@ -57,7 +22,7 @@ const std::vector<int>* collapsed_qubits(const Op& op) {
 }
 
 bool Walker::next_gate(Batch& batch, Action& action) const {
-  return at_place(circuit_, batch.place, [&] {
+  return at_place(circuit_, batch.place.op, [&] {
     bool is_gate = false;
     while (!is_gate && batch.place.op < circuit_.ops().size() && step(batch, action, is_gate)) {
     }
@@ -91,13 +56,7 @@ bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
 bool Walker::iterate(Place& place, std::size_t start) const {
   poll_(0);
   if (place.iterations == kSuspectIterations && !place.scouted) return false;
-  if (std::has_single_bit(++place.iterations) && !can_end(circuit_, start)) {
-    throw InputError("this loop never ends: nothing in it changes its condition");
-  }
-  if (place.iterations > kMaxIterations) {
-    throw InputError("a shot is still in this loop after " + std::to_string(kMaxIterations) +
-                     " iterations, which is the limit; does its condition ever fail?");
-  }
+  check_iteration(circuit_, start, ++place.iterations);
   return true;
 }
 
@@ -118,7 +77,7 @@ std::vector<Child> Walker::part_ways(Batch& batch) const {
   std::vector<Child> children;
   bool differ = false;
   for (std::size_t row = 0; row < batch.rows.size(); ++row) {
-    const bool same = at_place(circuit_, batch.place, [&] { return agrees(batch, row); });
+    const bool same = at_place(circuit_, batch.place.op, [&] { return agrees(batch, row); });
     children.push_back(
         {.parent = row, .shots = std::move(batch.rows[row].shots), .group = same ? 0U : 1U});
     differ |= !same;

@@ -11,9 +11,6 @@
 
 namespace qstride::branch {
 
-// For all the loops of one shot together.
-inline constexpr std::size_t kMaxIterations = 100'000;
-
 // Those of a measurement or a reset, else null.
 const std::vector<int>* collapsed_qubits(const Op& op);
 
