@@ -11,3 +11,4 @@
 #include "simulator/simulator.h"
 #include "simulator/system.h"
 #include "simulator/tensor/operations.h"
+#include "simulator/tensor/slogdet.h"

@@ -98,7 +98,7 @@ using Kernel = std::function<void(const Call&)>;
 // dense, and count the matrices with the last of the batch's axes running fastest.
 struct LuCall {
   Type type = Type::kFloat64;
-  std::int64_t order = 1;  // At least 1.
+  std::int64_t order = 1;  // With 0, `matrices` is not read.
   Axes batch;              // In order, with strides[kA].
   std::int64_t row_stride = 0;
   std::int64_t column_stride = 0;

@@ -68,6 +68,13 @@ void check_address(const std::string& name, const Layout& layout, const void* da
                    ", the size of a " + to_string(layout.type) + "; pass an aligned copy");
 }
 
+void check_execution(const Execution& execution) {
+  if (execution.threads < 0) {
+    throw InputError("threads is " + std::to_string(execution.threads) +
+                     ", but must be at least 0");
+  }
+}
+
 std::string to_string(Type type) { return std::string(kTypeNames[static_cast<int>(type)]); }
 
 std::string place_name(int device) {

@@ -27,6 +27,8 @@ Reach reach_of(const Layout& layout);
 // Throws InputError if the tensor has elements, and its address is null or not aligned.
 void check_address(const std::string& name, const Layout& layout, const void* data);
 
+void check_execution(const Execution& execution);
+
 std::string to_string(Type type);
 std::string place_name(int device);  // "the CPU" or "GPU 1".
 

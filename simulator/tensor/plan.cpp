@@ -77,10 +77,7 @@ void Plan::run(std::span<const void* const> inputs, void* output, const Scales& 
                      (program.has_c ? " and c" : "") + ", but the call has " +
                      std::to_string(inputs.size()));
   }
-  if (execution.threads < 0) {
-    throw InputError("threads is " + std::to_string(execution.threads) +
-                     ", but must be at least 0");
-  }
+  check_execution(execution);
   const ScaleList given{scales.alpha, scales.beta, scales.gamma};
   check_scales(program, given);
   const bool reads_c = program.has_c && scales.beta != Scalar(program.zero);
