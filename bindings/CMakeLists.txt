@@ -4,7 +4,7 @@ find_package(pybind11 2.12 CONFIG REQUIRED)  # Earlier ones misread the arrays o
 # NO_EXTRAS: link-time optimisation would double the build and speed nothing up.
 pybind11_add_module(qstride_python NO_EXTRAS
   action.cpp circuit.cpp dynamic.cpp expression.cpp gates.cpp gil.cpp module.cpp result.cpp
-  observables.cpp simulator.cpp state.cpp system.cpp)
+  noise.cpp observables.cpp simulator.cpp state.cpp system.cpp)
 qstride_unify(qstride_python)
 target_link_libraries(qstride_python PRIVATE qstride::qstride)
 

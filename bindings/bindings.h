@@ -16,6 +16,7 @@ void bind_expression(py::module_& module);
 void bind_circuit(py::module_& module);
 void bind_dynamic(py::module_& module);
 void bind_gates(py::module_& module);
+void bind_noise(py::module_& module);
 void bind_result(py::module_& module);
 void bind_state(py::module_& module);
 void bind_simulator(py::module_& module);
@@ -23,6 +24,12 @@ void bind_system(py::module_& module);
 
 // From a number or an Expression.
 Expression angle_of(const py::object& value);
+
+// As json.dumps, but also for complex numbers, ranges, dates, and NumPy's arrays and scalars.
+std::string json_text(py::handle data, const char* what);
+
+// From the parameters of a channel, or its payload. The qubits are left out.
+ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args);
 
 // From a square array.
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix);

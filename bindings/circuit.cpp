@@ -68,18 +68,8 @@ SharedCircuit parse_text(const std::string& text, const char* name) {
   return SharedCircuit(without_gil([&] { return parse(text, name); }));
 }
 
-// What json.dumps cannot write by itself: complex numbers, ranges, and NumPy's arrays and scalars.
-py::object plain(const py::object& value) {
-  if (py::hasattr(value, "tolist")) return value.attr("tolist")();
-  if (PyComplex_Check(value.ptr())) return py::make_tuple(value.attr("real"), value.attr("imag"));
-  if (PyRange_Check(value.ptr())) return py::list(value);
-  throw InputError("a circuit cannot hold " + std::string(py::repr(value)));
-}
-
 SharedCircuit from_dict(const py::dict& data) {
-  const py::object dumps = py::module_::import("json").attr("dumps");
-  return parse_text(dumps(data, "default"_a = py::cpp_function(&plain)).cast<std::string>(),
-                    "<dict>");
+  return parse_text(json_text(data, "a circuit"), "<dict>");
 }
 
 py::object to_dict(const SharedCircuit& circuit) {
@@ -97,6 +87,18 @@ SharedCircuit family(const std::string& name, py::handle qubits, py::handle seed
 }
 
 }  // namespace
+
+std::string json_text(py::handle data, const char* what) {
+  const auto plain = [what](const py::object& value) -> py::object {
+    if (py::hasattr(value, "tolist")) return value.attr("tolist")();
+    if (py::hasattr(value, "isoformat")) return value.attr("isoformat")();
+    if (PyComplex_Check(value.ptr())) return py::make_tuple(value.attr("real"), value.attr("imag"));
+    if (PyRange_Check(value.ptr())) return py::list(value);
+    throw InputError(what + (" cannot hold " + std::string(py::repr(value))));
+  };
+  const py::object dumps = py::module_::import("json").attr("dumps");
+  return dumps(data, "default"_a = py::cpp_function(plain)).cast<std::string>();
+}
 
 void bind_circuit(py::module_& module) {
   using Self = const SharedCircuit&;

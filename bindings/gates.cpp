@@ -47,7 +47,7 @@ std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const p
   return {array.data(), array.data() + array.size()};
 }
 
-void check_call(const std::string& usage, std::size_t count, const py::args& args) {
+void check_call(const std::string& usage, std::size_t count, const py::tuple& args) {
   if (args.size() == count) return;
   throw py::type_error("expected " + usage + ", but got " + count_of(args.size(), "argument"));
 }
@@ -99,30 +99,20 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
                     py::return_value_policy::reference, doc.c_str());
 }
 
-// The parameters, or else the payload, and then the qubits.
+// The parameters, or else the payload.
+std::string channel_usage(const ChannelType& type) {
+  return join(type.params) +
+         std::array{"", "paulis", "matrix", "matrices"}.at(static_cast<int>(type.payload));
+}
+
 void add_method(py::class_<SharedCircuit>& circuit_class, const ChannelType& type) {
-  using Takes = ChannelType::Payload;
   const std::string name(type.name);
-  const char* payload =
-      std::array{"", "paulis", "matrix", "matrices"}.at(static_cast<int>(type.payload));
-  const std::string listed = join(type.params) + payload + ", qubits";
+  const std::string listed = channel_usage(type) + ", qubits";
   const auto method = [&type, usage = name + '(' + listed + ')'](SharedCircuit& circuit,
                                                                  const py::args& args) {
     check_call(usage, std::max<std::size_t>(type.params.size(), 1) + 1, args);
-    ChannelSpec spec{std::string(type.name), whole_numbers<int>("a qubit", args[args.size() - 1])};
-    for (std::size_t i = 0; i < type.params.size(); ++i) spec.params.push_back(py::float_(args[i]));
-    if (type.payload == Takes::kMatrix) spec.matrices = {complex_numbers(type.name, true, args[0])};
-    if (type.payload == Takes::kMatrices) {
-      for (const py::object& matrix : py::list(args[0]).cast<std::vector<py::object>>()) {
-        spec.matrices.push_back(complex_numbers(type.name, true, matrix));
-      }
-    }
-    if (type.payload == Takes::kPaulis) {
-      for (const auto& [pauli, probability] : py::dict(args[0])) {
-        spec.paulis.push_back(py::str(pauli));
-        spec.params.push_back(py::float_(py::reinterpret_borrow<py::object>(probability)));
-      }
-    }
+    ChannelSpec spec = channel_arguments(type, args[py::slice(0, -1, 1)]);
+    spec.qubits = whole_numbers<int>("a qubit", args[args.size() - 1]);
     circuit.edit().channel(std::move(spec));
     return &circuit;
   };
@@ -146,6 +136,27 @@ SharedCircuit& add_readout_error(SharedCircuit& circuit, const py::object& matri
 }
 
 }  // namespace
+
+ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args) {
+  using Takes = ChannelType::Payload;
+  ChannelSpec spec{std::string(type.name)};
+  check_call(spec.gate + '(' + channel_usage(type) + ')',
+             std::max<std::size_t>(type.params.size(), 1), args);
+  for (std::size_t i = 0; i < type.params.size(); ++i) spec.params.push_back(py::float_(args[i]));
+  if (type.payload == Takes::kMatrix) spec.matrices = {complex_numbers(type.name, true, args[0])};
+  if (type.payload == Takes::kMatrices) {
+    for (const py::object& matrix : py::list(args[0]).cast<std::vector<py::object>>()) {
+      spec.matrices.push_back(complex_numbers(type.name, true, matrix));
+    }
+  }
+  if (type.payload == Takes::kPaulis) {
+    for (const auto& [pauli, probability] : py::dict(args[0])) {
+      spec.paulis.push_back(py::str(pauli));
+      spec.params.push_back(py::float_(py::reinterpret_borrow<py::object>(probability)));
+    }
+  }
+  return spec;
+}
 
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix) {
   return std::make_shared<const ReadoutError>(

@@ -1,4 +1,4 @@
-// What a Python Circuit holds.
+// What a Python Circuit or NoiseModel holds.
 #pragma once
 
 #include <memory>
@@ -10,22 +10,24 @@ namespace qstride::python {
 
 // A run keeps a snapshot, and an edit meanwhile goes to a copy, so that one thread may change a
 // circuit while another runs it. Snapshots are taken and dropped under the GIL.
-class SharedCircuit {
+template <class Value>
+class Shared {
  public:
-  using Snapshot = std::shared_ptr<const Circuit>;
+  using Snapshot = std::shared_ptr<const Value>;
 
-  explicit SharedCircuit(Circuit circuit)
-      : circuit_(std::make_shared<Circuit>(std::move(circuit))) {}
+  explicit Shared(Value value) : value_(std::make_shared<Value>(std::move(value))) {}
 
-  Snapshot snapshot() const { return circuit_; }
+  Snapshot snapshot() const { return value_; }
 
-  Circuit& edit() {
-    if (circuit_.use_count() > 1) circuit_ = std::make_shared<Circuit>(*circuit_);
-    return *circuit_;
+  Value& edit() {
+    if (value_.use_count() > 1) value_ = std::make_shared<Value>(*value_);
+    return *value_;
   }
 
  private:
-  std::shared_ptr<Circuit> circuit_;
+  std::shared_ptr<Value> value_;
 };
+
+using SharedCircuit = Shared<Circuit>;
 
 }  // namespace qstride::python

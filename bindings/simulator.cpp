@@ -10,8 +10,10 @@
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "bindings/integers.h"
+#include "bindings/noise.h"
 #include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
+#include "circuits/noise/apply.h"
 
 namespace qstride::python {
 namespace {
@@ -27,11 +29,12 @@ Simulator make_simulator(std::string_view device, std::string_view precision, py
   return without_gil([&] { return Simulator(options); });
 }
 
-RunOptions run_options(py::handle shots, py::handle seed, std::string_view method,
+RunOptions run_options(py::handle shots, py::handle seed, py::handle noise, std::string_view method,
                        py::handle observables) {
   RunOptions options;
   options.shots = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   options.seed = optional_whole_number<std::uint64_t>("seed", seed);
+  options.noise = noise_of(noise);
   options.method = parse_method(method);
   options.observables = observables_of(observables);
   options.progress = check_signals();
@@ -39,36 +42,49 @@ RunOptions run_options(py::handle shots, py::handle seed, std::string_view metho
 }
 
 py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::handle shots,
-               py::handle seed, py::handle params, std::string_view method,
+               py::handle seed, py::handle params, py::handle noise, std::string_view method,
                py::handle observables) {
-  const RunOptions options = run_options(shots, seed, method, observables);
+  const RunOptions options = run_options(shots, seed, noise, method, observables);
   const auto snapshot = bound(circuit, params);
-  return to_python(without_gil([&] { return simulator.run(*snapshot, options); }));
+  Result result = without_gil([&] { return simulator.run(*snapshot, options); });
+  warn(result.warnings);
+  return to_python(std::move(result));
 }
 
 py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
-                       py::handle observable, py::handle params, std::string_view method,
-                       py::handle shots, py::handle seed, bool standard_error) {
-  const RunOptions options = run_options(shots, seed, method, observable);
+                       py::handle observable, py::handle params, py::handle noise,
+                       std::string_view method, py::handle shots, py::handle seed,
+                       bool standard_error) {
+  const RunOptions options = run_options(shots, seed, noise, method, observable);
   const auto snapshot = bound(circuit, params);
   const Result result = without_gil([&] { return simulator.expectations(*snapshot, options); });
+  warn(result.warnings);
   py::object values = shaped_like(observable, result.expectations);
   if (!standard_error) return values;
   return py::make_tuple(values, shaped_like(observable, result.standard_errors));
 }
 
 State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
-            std::string_view method) {
-  const auto snapshot = bound(circuit, params);
+            py::handle noise, std::string_view method) {
+  auto snapshot = bound(circuit, params);
+  if (const auto model = noise_of(noise)) {
+    NoisyCircuit noisy =
+        without_gil([&] { return apply_noise(*model, *snapshot, KeepNoise::kOfState); });
+    warn(noisy.warnings);
+    snapshot = std::make_shared<const Circuit>(std::move(noisy.circuit));
+  }
   const Method chosen = parse_method(method);
   return without_gil([&] { return simulator.state(*snapshot, check_signals(), chosen); });
 }
 
 PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
-                 std::string_view method, py::handle shots, py::handle observables) {
-  const RunOptions options = run_options(shots, py::none(), method, observables);
+                 py::handle noise, std::string_view method, py::handle shots,
+                 py::handle observables) {
+  const RunOptions options = run_options(shots, py::none(), noise, method, observables);
   const auto snapshot = bound(circuit, params);
-  return without_gil([&] { return simulator.plan(*snapshot, options); });
+  PlanSummary summary = without_gil([&] { return simulator.plan(*snapshot, options); });
+  warn(summary.warnings);
+  return summary;
 }
 
 void bind_plan(py::module_& module) {
@@ -108,19 +124,19 @@ void bind_simulator(py::module_& module) {
       .def_property_readonly("precision",
                              [](Self self) { return to_string(self.options().precision); })
       .def("run", &run, "circuit"_a, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
-           "params"_a = py::none(), py::kw_only(), "method"_a = "auto",
+           "params"_a = py::none(), "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
            "observables"_a = py::tuple(),
            "Samples the circuit's measurements, or all qubits if it has none.")
       .def("expectation", &expectation, "circuit"_a, "observable"_a, "params"_a = py::none(),
-           py::kw_only(), "method"_a = "auto", "shots"_a = RunOptions().shots,
-           "seed"_a = py::none(), "standard_error"_a = false,
+           "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
+           "shots"_a = RunOptions().shots, "seed"_a = py::none(), "standard_error"_a = false,
            "The mean of an observable, or of each of several. `shots` counts trajectories.")
-      .def("state", &state, "circuit"_a, "params"_a = py::none(), py::kw_only(),
-           "method"_a = "auto",
+      .def("state", &state, "circuit"_a, "params"_a = py::none(), "noise"_a = py::none(),
+           py::kw_only(), "method"_a = "auto",
            "The state, or the density matrix, before the circuit's final measurements.")
-      .def("plan", &plan, "circuit"_a, "params"_a = py::none(), py::kw_only(), "method"_a = "auto",
-           "shots"_a = RunOptions().shots, "observables"_a = py::tuple(),
-           "Plans a run, without allocating or running.")
+      .def("plan", &plan, "circuit"_a, "params"_a = py::none(), "noise"_a = py::none(),
+           py::kw_only(), "method"_a = "auto", "shots"_a = RunOptions().shots,
+           "observables"_a = py::tuple(), "Plans a run, without allocating or running.")
       .def("__repr__", [](Self self) {
         return py::str("Simulator(device={!r}, precision={!r})")
             .format(to_string(self.options().device), to_string(self.options().precision));

@@ -20,6 +20,8 @@ qstride_module(circuits
     formats/cirq/survey.cpp formats/cirq/values.cpp
     formats/qasm_writer/expressions.cpp formats/qasm_writer/gates.cpp formats/qasm_writer/names.cpp
     formats/qasm_writer/program.cpp formats/qasm_writer/synthesis.cpp
+    noise/aer.cpp noise/apply.cpp noise/calibration.cpp noise/load.cpp noise/matcher.cpp
+    noise/mixture.cpp noise/model.cpp noise/native.cpp noise/prune.cpp noise/writer.cpp
   LINKS qstride_gates
   HEADER_ONLY_LINKS nlohmann_json::nlohmann_json)
 

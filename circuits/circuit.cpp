@@ -34,16 +34,24 @@ void Circuit::set_origins(Origins origins) {
   origins_ = std::make_shared<const Origins>(std::move(origins));
 }
 
+Circuit::Source Circuit::source_of(std::size_t op) const {
+  if (sources_ != nullptr && op < sources_->size()) return (*sources_)[op];
+  return {static_cast<std::uint32_t>(op)};
+}
+
 const Origins::Entry* Circuit::origin_of(std::size_t op) const {
   if (origins_ == nullptr) return nullptr;
+  op = source_of(op).op;
   const auto found = std::ranges::lower_bound(origins_->entries, op, {}, &Origins::Entry::op);
   return found != origins_->entries.end() && found->op == op ? &*found : nullptr;
 }
 
 std::string Circuit::place_of(std::size_t op) const {
   const Origins::Entry* origin = origin_of(op);
-  if (origin == nullptr) return "ops[" + std::to_string(op) + ']';
-  return formats::Position{origin->line, origin->column}.in(origins_->files[origin->file]);
+  const Source source = source_of(op);
+  const std::string start = source.is_noise ? "the noise of " : "";
+  if (origin == nullptr) return start + "ops[" + std::to_string(source.op) + ']';
+  return start + formats::Position{origin->line, origin->column}.in(origins_->files[origin->file]);
 }
 
 void Circuit::widen(int num_qubits) {

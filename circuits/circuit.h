@@ -140,6 +140,12 @@ class Circuit {
     std::vector<std::size_t> breaks{};
   };
 
+  // Which op of the circuit that its user wrote an op is, or was added to by a noise model.
+  struct Source {
+    std::uint32_t op;
+    bool is_noise = false;
+  };
+
   // Adds the op that `make` returns, and puts its place in front of any error.
   template <class Make>
   void add(std::string_view name, const Make& make) {
@@ -151,6 +157,7 @@ class Circuit {
     }
   }
 
+  Source source_of(std::size_t op) const;
   const Origins::Entry* origin_of(std::size_t op) const;
 
   void check_room() const;
@@ -179,6 +186,7 @@ class Circuit {
   Defaults parameters_;
   std::map<std::string, Variable, std::less<>> parameter_types_;
   std::shared_ptr<const Origins> origins_;
+  std::shared_ptr<const std::vector<Source>> sources_;  // Null if there is no such noise.
   Labels labels_;
   std::unordered_multimap<std::size_t, std::shared_ptr<const KrausChannel>> channels_;  // By hash.
 };

@@ -184,6 +184,10 @@ std::shared_ptr<const KrausChannel> make_channel(ChannelSpec spec) {
   return std::make_shared<const KrausChannel>(type, std::move(arguments));
 }
 
+double seconds_in(DelayOp::Unit unit) {
+  return std::array{0.0, 1.0, 1e-3, 1e-6, 1e-9, 1e-12}.at(static_cast<int>(unit));
+}
+
 DelayOp::Unit time_unit_named(std::string_view name) {
   const auto* found = std::ranges::find(kTimeUnits, name == "µs" || name == "μs" ? "us" : name);
   if (found == kTimeUnits.end()) throw InputError(unknown_name("unit", name, kTimeUnits));

@@ -37,5 +37,6 @@ const ChannelType& channel_named(std::string_view name);
 std::shared_ptr<const KrausChannel> make_channel(ChannelSpec spec);
 
 DelayOp::Unit time_unit_named(std::string_view name);
+double seconds_in(DelayOp::Unit unit);  // 0 for dt.
 
 }  // namespace qstride

@@ -13,6 +13,7 @@
 
 #include "circuits/classical/expression_text.h"
 #include "circuits/load.h"
+#include "circuits/noise/load.h"
 #include "circuits/observable_file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -33,6 +34,8 @@ struct Arguments {
   std::vector<std::string> settings;
   std::vector<std::string> paulis;
   std::vector<std::string> observable_files;
+  std::optional<std::string> noise_file;
+  std::optional<double> dt;
   Options options;
   RunOptions run;
   BenchOptions bench;
@@ -106,7 +109,17 @@ Circuit read_circuit(const Arguments& args) {
   return circuit;
 }
 
-const RunOptions& with_observables(Arguments& args) {
+std::shared_ptr<const NoiseModel> read_noise(const Arguments& args) {
+  if (!args.noise_file) return nullptr;
+  auto model = std::make_shared<NoiseModel>(load_noise(*args.noise_file));
+  if (args.dt) model->set_dt(*args.dt);
+  warn(model->warnings());
+  return model;
+}
+
+// With what its files give.
+const RunOptions& read_job(Arguments& args) {
+  args.run.noise = read_noise(args);
   std::vector<Observable>& all = args.run.observables;
   for (Text pauli : args.paulis) all.emplace_back(pauli);
   for (Text file : args.observable_files) {
@@ -150,6 +163,14 @@ CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args)
   add_circuit_options(command, args);
   add_job_options(command, args.options);
   add_number(command, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+  CLI::Option* noise =
+      command
+          .add_option("--noise", args.noise_file,
+                      "A noise model: qstride's JSON, Aer's, or an IBM calibration")
+          ->type_name("FILE");
+  command.add_option("--dt", args.dt, "The device's tick, for delays that count in dt")
+      ->needs(noise)
+      ->type_name("SECONDS");
   command
       .add_option_function<std::string>(
           "--method", [&args](Text name) { args.run.method = parse_method(name); },
@@ -189,7 +210,7 @@ void add_run(CLI::App& app, Arguments& args) {
     }
     const auto start = std::chrono::steady_clock::now();
     const Circuit circuit = read_circuit(args);
-    const RunOptions& job = with_observables(args);
+    const RunOptions& job = read_job(args);
     const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
     run_command(circuit, args.options, job, {args.json, args.records, load.count()});
   });
@@ -229,9 +250,8 @@ void dispatch(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_run(app, args);
   add_file_command(app, "plan", "Show the passes and memory that a run would take", args)
-      .callback([&args] {
-        plan_command(read_circuit(args), args.options, with_observables(args), args.json);
-      });
+      .callback(
+          [&args] { plan_command(read_circuit(args), args.options, read_job(args), args.json); });
   add_convert(app, args);
   add_bench(app, args);
   add_command(app, "info", "Show the version, the devices and the largest state that fits", args)

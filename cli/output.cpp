@@ -19,6 +19,11 @@ void emit(std::string_view text) {
   throw ResourceError("cannot write to standard output: " + cause);
 }
 
+void warn(std::span<const std::string> warnings) {
+  for (const std::string& text : warnings)
+    std::fprintf(stderr, "qstride: warning: %s\n", text.c_str());
+}
+
 std::string fixed(double value, int decimals) {
   std::ostringstream text;
   text << std::fixed << std::setprecision(decimals) << value;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ class OutputClosed : public std::exception {};
 
 // Writes and flushes. Throws OutputClosed, or ResourceError if the text could not be stored.
 void emit(std::string_view text);
+
+// To standard error.
+void warn(std::span<const std::string> warnings);
 
 std::string fixed(double value, int decimals);
 std::string milliseconds(double ms);

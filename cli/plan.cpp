@@ -49,6 +49,7 @@ std::string as_text(const PlanSummary& plan) {
 void plan_command(const Circuit& circuit, const Options& options, const RunOptions& run,
                   bool json) {
   const PlanSummary plan = Simulator(options).plan(circuit, run);
+  warn(plan.warnings);
   emit(json ? as_json(plan) : as_text(plan));
 }
 

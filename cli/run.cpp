@@ -143,6 +143,7 @@ void run_command(const Circuit& circuit, const Options& options, RunOptions run,
     result = Simulator(options).run(circuit, run);
   }
   Watch::check();
+  warn(result.warnings);
   if (report.records && result.registers.empty()) {
     result.registers = {{"c", 0, static_cast<int>(result.samples.width())}};
   }

@@ -25,5 +25,6 @@ install(EXPORT qstrideTargets NAMESPACE qstride:: DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/qstrideConfig.cmake
   ${PROJECT_BINARY_DIR}/qstrideConfigVersion.cmake DESTINATION ${config_dir})
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_headers.cmake)
-install(FILES circuits/circuit.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/qstride)
+install(FILES circuits/circuit.schema.json circuits/noise.schema.json
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/qstride)
 install(FILES LICENSE TYPE DOC)

@@ -7,6 +7,8 @@
 #include "circuits/formats/qasm/reader.h"
 #include "circuits/formats/qasm_writer.h"
 #include "circuits/load.h"
+#include "circuits/noise/apply.h"
+#include "circuits/noise/load.h"
 #include "gates/table.h"
 #include "simulator/simulator.h"
 #include "simulator/system.h"

@@ -34,13 +34,16 @@ void for_each_pauli_entry(int qubits, const Visit& visit) {
   }
 }
 
-std::vector<Complex> to_pauli_basis(const std::vector<Complex>& matrix, int qubits) {
-  std::vector<Complex> terms(matrix.size());
+KrausSet to_pauli_basis(const KrausSet& kraus, int qubits) {
+  KrausSet rows;
   const double share = std::ldexp(1.0, -qubits);
-  for_each_pauli_entry(qubits, [&](std::size_t p, std::size_t i, Complex entry) {
-    if (matrix[i] != 0.0) terms[p] += share * std::conj(entry) * matrix[i];
-  });
-  return terms;
+  for (const std::vector<Complex>& matrix : kraus) {
+    std::vector<Complex>& terms = rows.emplace_back(matrix.size());
+    for_each_pauli_entry(qubits, [&](std::size_t p, std::size_t i, Complex entry) {
+      if (matrix[i] != 0.0) terms[p] += share * std::conj(entry) * matrix[i];
+    });
+  }
+  return rows;
 }
 
 std::vector<Complex> from_pauli_basis(const std::vector<Complex>& terms, int qubits) {
@@ -97,14 +100,19 @@ bool is_scaled_unitary(const std::vector<Complex>& matrix, std::size_t size) {
 
 }  // namespace
 
+KrausSet reduced(const KrausSet& kraus, int qubits) {
+  KrausSet rows = triangular(to_pauli_basis(kraus, qubits));
+  for (auto& row : rows) row = from_pauli_basis(row, qubits);
+  return rows;
+}
+
 KrausForm sampling_form(const KrausSet& kraus, int qubits) {
   const std::uint32_t size = 1U << qubits;
   const auto is_term = [](Complex term) { return term != 0.0; };
   const auto is_pauli = [&](const auto& row) { return std::ranges::count_if(row, is_term) == 1; };
   const auto is_unitary = [&](const auto& matrix) { return is_scaled_unitary(matrix, size); };
 
-  KrausSet given;
-  for (const auto& matrix : kraus) given.push_back(to_pauli_basis(matrix, qubits));
+  KrausSet given = to_pauli_basis(kraus, qubits);
   KrausSet rows = triangular(given);
   KrausForm form;
   if (std::ranges::all_of(rows, is_pauli)) {

@@ -31,6 +31,9 @@ struct KrausForm {
   std::vector<PauliMasks> paulis;  // Empty unless kPauli.
 };
 
+// The same map in as few matrices as there can be.
+KrausSet reduced(const KrausSet& kraus, int qubits);
+
 // A mixture of Paulis is found however it is written, and any other mixture of unitaries is kept.
 // Any other set becomes as small as it can be, and weak noise leaves all but its first traceless.
 KrausForm sampling_form(const KrausSet& kraus, int qubits);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "kernels/precision.h"
 
 namespace qstride {
+
+class NoiseModel;
 
 enum class Device { kAuto, kCpu, kGpu };
 
@@ -44,9 +47,10 @@ using Progress = std::function<void(double)>;
 
 struct RunOptions {
   std::uint64_t shots = 1024;
-  std::optional<std::uint64_t> seed;      // Drawn at random if absent.
-  std::vector<std::uint64_t> amplitudes;  // Indices of the amplitudes to report.
-  std::filesystem::path save_state;       // A .npy file to write, unless empty.
+  std::optional<std::uint64_t> seed;        // Drawn at random if absent.
+  std::vector<std::uint64_t> amplitudes;    // Indices of the amplitudes to report.
+  std::filesystem::path save_state;         // A .npy file to write, unless empty.
+  std::shared_ptr<const NoiseModel> noise;  // Adds its errors to the circuit, unless null.
   Progress progress;
   Method method = Method::kAuto;
   std::vector<Observable> observables{};  // Those whose expectation values to report.

@@ -76,6 +76,7 @@ struct Result {
   std::vector<double> standard_errors;
   std::size_t passes = 0;
   Timing timing_ms;
+  std::vector<std::string> warnings;  // Where the noise model and the circuit do not meet.
 };
 
 }  // namespace qstride

@@ -1,6 +1,7 @@
 #include "simulator/simulator.h"
 
 #include <cmath>
+#include <functional>
 
 #include "simulator/branch/brancher.h"
 #include "simulator/circuit_gates.h"
@@ -10,12 +11,14 @@
 #include "simulator/readout.h"
 #include "simulator/schedule/scheduler.h"
 #include "simulator/stopwatch.h"
+#include "simulator/with_noise.h"
 
 namespace qstride {
 
 Simulator::Simulator(const Options& options) : options_(options) { check_options(options); }
 
 Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
+  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::run, this));
   // Whatever can be refused is refused before the long part.
   check_shots(run.shots);
   check_indices(run.amplitudes, circuit.num_qubits());
@@ -60,6 +63,7 @@ Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
 }
 
 Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) const {
+  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
   RunOptions exact = run;
   if (Outline(circuit).is_static()) exact.shots = 0;
   return this->run(circuit, exact);
@@ -71,7 +75,8 @@ State Simulator::state(const Circuit& circuit, const Progress& progress, Method 
   return state;
 }
 
-PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& /*run*/) const {
+PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run) const {
+  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::plan, this));
   Wires wires(circuit.num_qubits());
   wires.add(circuit);
   const Engine engine(options_, wires.count(), circuit.num_gates());

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "circuits/circuit.h"
 #include "gates/errors.h"
@@ -32,6 +33,7 @@ struct PlanSummary {
   double planning_ms = 0;
   // On a GPU: the time that its memory needs for full_passes at the rate of a copy.
   std::optional<double> floor_ms;
+  std::vector<std::string> warnings;  // As those of a Result.
 
   bool fits() const { return bytes_needed <= static_cast<double>(bytes_free); }
 };

@@ -1,6 +1,16 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
+from typing import (
+    Any,
+    Literal,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    Unpack,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -258,6 +268,39 @@ class Plan:
     @property
     def floor_ms(self) -> float | None: ...
 
+class NoiseWarning(UserWarning): ...
+
+class _HasDict(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+class NoiseModel:
+    def __init__(self, *, dt: float | None = None) -> None: ...
+    @staticmethod
+    def load(path: _Path, *, dt: float | None = None) -> NoiseModel: ...
+    @staticmethod
+    def from_dict(data: dict[str, Any] | _HasDict, *, dt: float | None = None) -> NoiseModel: ...
+    def add(
+        self,
+        gates: str | Iterable[str],
+        channel: str,
+        *args: float | Mapping[str, float] | ArrayLike,
+        qubits: _Indices | None = None,
+        on: _Indices | None = None,
+    ) -> Self: ...
+    def add_readout(self, matrix: ArrayLike, qubits: _Indices | None = None) -> Self: ...
+    def add_relaxation(self, t1: float, t2: float, qubit: _Index | None = None) -> Self: ...
+    def apply(self, circuit: Circuit) -> Circuit: ...
+    @property
+    def dt(self) -> float | None: ...
+    @property
+    def device(self) -> str | None: ...
+    @property
+    def warnings(self) -> list[str]: ...
+    def to_json(self) -> str: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+_Noise: TypeAlias = NoiseModel | _Path | dict[str, Any] | _HasDict | None
+
 class Simulator:
     def __init__(
         self,
@@ -277,6 +320,7 @@ class Simulator:
         shots: _Index = 1024,
         seed: _Index | None = None,
         params: _Params = None,
+        noise: _Noise = None,
         *,
         method: str = "auto",
         observables: _Observables = (),
@@ -287,17 +331,26 @@ class Simulator:
         circuit: Circuit,
         observable: _Observables,
         params: _Params = None,
+        noise: _Noise = None,
         *,
         method: str = "auto",
         shots: _Index = 1024,
         seed: _Index | None = None,
         standard_error: bool = False,
     ) -> Any: ...
-    def state(self, circuit: Circuit, params: _Params = None, *, method: str = "auto") -> State: ...
+    def state(
+        self,
+        circuit: Circuit,
+        params: _Params = None,
+        noise: _Noise = None,
+        *,
+        method: str = "auto",
+    ) -> State: ...
     def plan(
         self,
         circuit: Circuit,
         params: _Params = None,
+        noise: _Noise = None,
         *,
         method: str = "auto",
         shots: _Index = 1024,

@@ -7,6 +7,7 @@
 
 #include "circuits/formats/json_keys.h"
 #include "circuits/load.h"
+#include "circuits/noise/load.h"
 #include "gates/spelling.h"
 #include "tests/support/files.h"
 #include "tests/support/reference.h"
@@ -116,7 +117,17 @@ TEST(Documents, TheManualAndTheSchemaListEveryChannel) {
     names.push_back(channel.name);
   }
   expect_section(kManual, "| Parameters | Effect |\n|---|---|---|---|\n", "\n## ", rows);
-  expect_section(kSchema, R"("channel_name": {"enum": )", "}", names.dump());
+  for (const char* schema : {kSchema, "circuits/noise.schema.json"}) {
+    expect_section(schema, R"("channel_name": {"enum": )", "}", names.dump());
+  }
+}
+
+TEST(Documents, TheNoiseModelOfTheManualLoads) {
+  const std::string manual = read_file(source_path("docs/noise.md"));
+  const std::size_t at =
+      manual.find('\n', manual.find("```json", manual.find("### qstride's JSON")));
+  EXPECT_EQ(parse_noise(manual.substr(at, manual.find("```", at) - at), "noise.md").rules().size(),
+            2);
 }
 
 TEST(Documents, TheExamplesLoad) {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "docs/cli.md", ROOT / "docs/python.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs/cli.md", ROOT / "docs/python.md", ROOT / "docs/noise.md"]
 TIMES = r'[\d.]+ ms|"timing_ms":\{.*?\}'
 
 

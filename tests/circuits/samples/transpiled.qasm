@@ -1,0 +1,18 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+bit[3] c;
+sx $1;
+reset $1;
+sx $0;
+rz(0.7) $0;
+sx $0;
+cx $0, $1;
+delay[1600dt] $0;
+sx $1;
+cx $1, $0;
+cx $1, $2;
+delay[0.5us] $1;
+sx $1;
+c[0] = measure $0;
+c[1] = measure $1;
+c[2] = measure $2;
