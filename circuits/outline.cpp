@@ -8,9 +8,9 @@ namespace qstride {
 // Visits the ops from the last to the first. Each visit returns whether the op is static.
 class Outline::Walk {
  public:
-  Walk(const Circuit& circuit, Outline& outline)
+  Walk(const Circuit& circuit, Outline& outline, bool observed)
       : outline_(outline),
-        sampled_(circuit.num_qubits(), !outline.writes_clbits_),
+        sampled_(circuit.num_qubits(), observed || !outline.writes_clbits_),
         busy_qubits_(circuit.num_qubits()),
         busy_clbits_(circuit.num_clbits()),
         busy_variables_(circuit.variables().size()) {
@@ -124,7 +124,7 @@ class Outline::Walk {
   std::vector<char> busy_variables_;
 };
 
-Outline::Outline(const Circuit& circuit) : sources_(circuit.num_clbits(), -1) {
+Outline::Outline(const Circuit& circuit, bool observed) : sources_(circuit.num_clbits(), -1) {
   circuit.check_closed();
   writes_clbits_ = std::ranges::any_of(circuit.ops(), [](const Op& op) {
     const auto* measure = std::get_if<MeasureOp>(&op);
@@ -134,7 +134,7 @@ Outline::Outline(const Circuit& circuit) : sources_(circuit.num_clbits(), -1) {
            (error != nullptr && error->variable == kClbits) ||
            (assign != nullptr && assign->variable == kClbits);
   });
-  const Walk walk(circuit, *this);
+  const Walk walk(circuit, *this, observed);
   std::ranges::reverse(readout_errors_);
   if (!writes_clbits_) sources_.clear();
 }

@@ -15,8 +15,9 @@ namespace qstride {
 // readout error whose bits nothing later uses.
 class Outline {
  public:
-  // Throws InputError if a block is still open.
-  explicit Outline(const Circuit& circuit);
+  // Throws InputError if a block is still open. An `observed` run reads every qubit at its end, so
+  // it passes over no reset.
+  explicit Outline(const Circuit& circuit, bool observed = false);
 
   // Only gates, barriers, delays and final ops other than resets. The gates may have parameters.
   bool is_static() const { return !first_dynamic_op_; }

@@ -33,6 +33,11 @@ struct Action {
 
   // False for any other matrix or diagonal. It must leave the norm of the state at most 1.
   bool unitary = true;
+
+  // With a slot, `numbers` holds several matrices, of which each row of a batch takes one. There
+  // are no controls.
+  static constexpr int kNoSlot = -1;
+  int slot = kNoSlot;
 };
 
 }  // namespace qstride

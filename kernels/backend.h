@@ -8,6 +8,7 @@
 
 #include "kernels/pass.h"
 #include "kernels/precision.h"
+#include "kernels/random.h"
 
 namespace qstride::kernels {
 
@@ -58,6 +59,10 @@ class Backend {
   // Writes zero at the addresses of every row from 2^from_bits up to 2^to_bits.
   virtual void clear(int from_bits, int to_bits) = 0;
 
+  // Copies the live amplitudes of a row, which may be one of its own, from a back end of the same
+  // kind and precision. Like a pass, it may return before it is done.
+  virtual void copy_row(std::size_t to, const void* from, int live_bits) = 0;
+
   // The amplitudes themselves, in the device's memory.
   virtual void* data() = 0;
 
@@ -83,6 +88,15 @@ class Backend {
   // an address whose amplitude is zero is never drawn.
   virtual void sample(std::size_t row, int live_bits, std::uint64_t seed,
                       std::span<const Parity> outcome, std::span<std::uint64_t> out) = 0;
+
+  // The same for each of the first rows, 2^16 at most: out[ends[r - 1]] up to out[ends[r]] come
+  // from row r.
+  virtual void sample_rows(std::span<const std::size_t> ends, int live_bits, std::uint64_t seed,
+                           std::span<const Parity> outcome, std::span<std::uint64_t> out) {
+    for (std::size_t row = 0, first = 0; row < ends.size(); first = ends[row++]) {
+      sample(row, live_bits, seed + scramble(row), outcome, out.subspan(first, ends[row] - first));
+    }
+  }
 };
 
 }  // namespace qstride::kernels

@@ -103,11 +103,21 @@ constexpr Index deposit(Index value, Index mask) {
   return result;
 }
 
+// Gives one row of a batch its own matrices for one step.
+struct Patch {
+  std::size_t row = 0;
+  std::size_t offset = 0;  // That of the step's matrix.
+  std::size_t from = 0;    // In the patch values. Patches of one step may share theirs.
+  std::size_t count = 0;
+};
+
 // The numbers of a pass. Row r of a batch reads them from r * row_stride on, so a stride of zero
 // gives all rows the same.
 struct Coefficients {
   std::vector<Complex> values;
   std::size_t row_stride = 0;
+  std::vector<Patch> patches{};  // By ascending row, and only with a stride of zero.
+  std::vector<Complex> patch_values{};
 };
 
 // What a back end asks of the passes that it is given.

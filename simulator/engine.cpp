@@ -1,9 +1,11 @@
 #include "simulator/engine.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "gates/errors.h"
 #include "kernels/cpu/cpu.h"
@@ -77,6 +79,24 @@ Engine::Engine(const Options& options, int qubits, std::size_t gates)
   address_bits_ = std::max(qubits, limits_.tile_bits);
 }
 
+Engine::Engine(Precision precision, int qubits, const kernels::PassLimits& limits, MakeBackend make)
+    : options_{.device = Device::kCpu, .precision = precision},
+      limits_(limits),
+      address_bits_(std::max(qubits, limits.tile_bits)),
+      make_(std::move(make)) {}
+
+Engine Engine::with_threads(int threads) const {
+  Engine engine = *this;
+  engine.options_.threads = threads;
+  return engine;
+}
+
+Engine Engine::for_rows(std::size_t rows) const {
+  Engine engine = *this;
+  engine.limits_.break_even_bits -= static_cast<int>(std::bit_width(rows)) - 1;
+  return engine;
+}
+
 double Engine::bytes_needed() const { return state_bytes(precision(), address_bits_); }
 
 std::uint64_t Engine::bytes_free() const {
@@ -91,6 +111,7 @@ std::optional<double> Engine::bytes_per_second() const {
 
 std::unique_ptr<kernels::Backend> Engine::allocate(std::size_t rows) const {
   const kernels::Shape shape{.precision = precision(), .address_bits = address_bits_, .rows = rows};
+  if (make_) return make_(shape);
   return device() == Device::kGpu ? kernels::cuda::make_backend(gpu_target(options_), shape)
                                   : kernels::cpu::make_backend(shape, options_.threads);
 }

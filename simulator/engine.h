@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -18,6 +19,15 @@ class Engine {
  public:
   // `qubits` are those that take memory. Throws ResourceError for more than an index has bits.
   Engine(const Options& options, int qubits, std::size_t gates);
+
+  // With back ends of the caller's own, whose memory is the host's.
+  using MakeBackend = std::function<std::unique_ptr<kernels::Backend>(const kernels::Shape&)>;
+  Engine(Precision precision, int qubits, const kernels::PassLimits& limits, MakeBackend make);
+
+  Engine with_threads(int threads) const;
+
+  // A pass over so many rows is worth more planning.
+  Engine for_rows(std::size_t rows) const;
 
   Device device() const { return options_.device; }
   Precision precision() const { return options_.precision; }
@@ -36,6 +46,7 @@ class Engine {
   Options options_;
   kernels::PassLimits limits_;
   int address_bits_;
+  MakeBackend make_;
 };
 
 // Between the memory of back ends on either device.

@@ -116,9 +116,7 @@ std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_
   return all;
 }
 
-Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
-                        const kernels::Poll& poll, std::size_t row) const {
-  check_shots(shots);
+Vectors Readout::outcome_of(std::vector<int>& measured) const {
   std::vector<int> qubits;
   Vectors outcome;
   for (int& source : measured) {
@@ -131,15 +129,30 @@ Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uin
     }
     source = static_cast<int>(position);
   }
+  return outcome;
+}
+
+Samples Readout::sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
+                        const kernels::Poll& poll) const {
+  check_shots(shots);
+  const Vectors outcome = outcome_of(measured);
   // Left unwritten, so that a GPU's work hides the first touch of its pages.
   const std::shared_ptr outcomes = std::make_unique_for_overwrite<std::uint64_t[]>(shots);
   constexpr std::uint64_t kShotsBetweenPolls = 1 << 21;
   for (std::uint64_t first = 0; first < shots; first += kShotsBetweenPolls) {
     if (first > 0 && poll) poll(static_cast<double>(first) / static_cast<double>(shots));
-    backend_.sample(row, map_.live_bits, seed + kernels::scramble(first), outcome,
+    backend_.sample(0, map_.live_bits, seed + kernels::scramble(first), outcome,
                     {outcomes.get() + first, std::min(kShotsBetweenPolls, shots - first)});
   }
   return {outcomes, shots, 1, std::move(measured)};
+}
+
+Samples Readout::sample_rows(std::vector<int> measured, std::span<const std::size_t> ends,
+                             std::uint64_t seed) const {
+  const Vectors outcome = outcome_of(measured);
+  const std::shared_ptr outcomes = std::make_unique_for_overwrite<std::uint64_t[]>(ends.back());
+  backend_.sample_rows(ends, map_.live_bits, seed, outcome, {outcomes.get(), ends.back()});
+  return {outcomes, ends.back(), 1, std::move(measured)};
 }
 
 void Readout::copy(std::uint64_t first, int bits, void* out) const {

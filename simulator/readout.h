@@ -39,12 +39,19 @@ class Readout {
 
   // `measured` has the qubit of each classical bit, or -1.
   Samples sample(std::vector<int> measured, std::uint64_t shots, std::uint64_t seed,
-                 const kernels::Poll& poll, std::size_t row = 0) const;
+                 const kernels::Poll& poll) const;
+
+  // The shots up to ends[0] come from row 0, those from there up to ends[1] from row 1, and so on.
+  Samples sample_rows(std::vector<int> measured, std::span<const std::size_t> ends,
+                      std::uint64_t seed) const;
 
   // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
   void copy(std::uint64_t first, int bits, void* out) const;
 
  private:
+  // The parities to sample. Each qubit of `measured` becomes the number of its parity.
+  kernels::Vectors outcome_of(std::vector<int>& measured) const;
+
   kernels::Backend& backend_;
   const schedule::QubitMap& map_;
   const Wires& wires_;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "simulator/branch/brancher.h"
+#include "simulator/branch/trajectories.h"
 #include "simulator/circuit_gates.h"
 #include "simulator/engine.h"
 #include "simulator/misread.h"
@@ -29,9 +29,6 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   Result result = outline.is_static() ? run_static(circuit, outline, run)
                                       : branch::run_branches(circuit, outline, options_, run);
   if (!outline.is_static()) result.method = Method::kTrajectories;
-  if (result.expectations.size() != run.observables.size()) {
-    require_one_state(circuit, outline, "expectation values");
-  }
   const Stopwatch readout;
   result.samples = misread(result.samples, circuit, outline, result.seed, run.progress);
   result.timing_ms.readout += readout.milliseconds();

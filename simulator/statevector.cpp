@@ -49,7 +49,8 @@ Statevector::Statevector(const Engine& chosen, const Statevector& narrow) : Stat
   if (map.live_bits > narrow.map.live_bits) backend->clear(narrow.map.live_bits, map.live_bits);
 }
 
-std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll) {
+std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll,
+                             const Prepare& prepare) {
   double before = 0;
   double after = 0;
   const kernels::Poll within_pass = [&](double share) { poll(before + share * (after - before)); };
@@ -64,6 +65,7 @@ std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kern
   for (; scheduler.advance(); ++count) {
     after = scheduler.progress();
     within_pass(0);
+    if (prepare) prepare(scheduler);
     backend->run(scheduler.pass(), scheduler.coefficients(), within_pass);
     before = after;
   }

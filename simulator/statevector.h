@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 
 #include "kernels/backend.h"
@@ -20,8 +21,10 @@ struct Statevector {
   Statevector(const Engine& chosen, const Statevector& narrow);
 
   // Starts the passes for some gates, and returns their number. `poll` gets the share of the gates
-  // read so far that is done.
-  std::size_t run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll);
+  // read so far that is done. `prepare` sees each pass before it runs.
+  using Prepare = std::function<void(schedule::Scheduler&)>;
+  std::size_t run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll,
+                  const Prepare& prepare = {});
 
   // Moves the amplitudes so that address bit b is wire wires[b], and writes all zeros.
   void sort(std::span<const int> wires);

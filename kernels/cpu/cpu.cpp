@@ -64,6 +64,13 @@ class CpuBackend final : public Backend {
     }
   }
 
+  void copy_row(std::size_t to, const void* from, int live_bits) override {
+    const auto* source = static_cast<const Amplitude*>(from);
+    team_.split(bit(live_bits), 1, [&](Index first, Index last) {
+      std::copy(source + first, source + last, state() + (to << shape_.address_bits) + first);
+    });
+  }
+
   void* data() override { return state(); }
 
   void read(std::span<const Index> addresses, std::span<Complex> out) override {

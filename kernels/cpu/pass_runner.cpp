@@ -55,30 +55,50 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
 
   if (workers > 1) claim_new_pages(pass, workers, poll);
 
-  const auto compile_row = [&](Index row, Program<Real>& program) {
-    const Complex* values = coefficients.values.data() + row * coefficients.row_stride;
-    compile({pass, values, shape_.rank << pass.address_bits}, kernel_.lane_bits, program);
-  };
   const Index task_tiles = std::max<Index>(
       1, std::min(kMaxWorkPerTask / tile_work, all_tiles / (workers * kTasksPerWorker)));
-  const bool rows_differ = coefficients.row_stride != 0 && shape_.rows > 1;
-  programs_.resize(std::max<std::size_t>(programs_.size(), rows_differ ? workers : 1));
-  if (!rows_differ) compile_row(0, programs_[0]);
+  const bool strided = coefficients.row_stride != 0 && shape_.rows > 1;
+  if (!strided) compile_with(pass, coefficients.values.data(), shared_);
+  const std::span<const Patch> patches = coefficients.patches;
+  if (strided || !patches.empty()) own_.resize(std::max<std::size_t>(own_.size(), workers));
+  for (OwnRow& own : own_) own.row = shape_.rows;
 
-  // Where rows differ each worker compiles for itself, and keeps the program while the row lasts.
-  std::vector<Index> compiled(rows_differ ? workers : 0, shape_.rows);
   const auto task = [&](Index number, int worker) {
     Index first = number * task_tiles;
     const Index last = std::min(first + task_tiles, all_tiles);
-    if (!rows_differ) return run_tiles(pass, programs_[0], first, last, worker);
     while (first < last) {
       const Index row = first / row_tiles;
-      if (std::exchange(compiled[worker], row) != row) compile_row(row, programs_[worker]);
-      const Index stop = std::min(last, (row + 1) * row_tiles);
-      run_tiles(pass, programs_[worker], std::exchange(first, stop), stop, worker);
+      const auto next = std::ranges::lower_bound(patches, row, {}, &Patch::row);
+      const Index next_own = strided ? row : next == patches.end() ? shape_.rows : next->row;
+      const Index stop = std::min(last, std::max(next_own, row + 1) * row_tiles);
+      run_tiles(pass, next_own == row ? program_of(pass, coefficients, row, own_[worker]) : shared_,
+                std::exchange(first, stop), stop, worker);
     }
   };
   Team::run(workers, (all_tiles + task_tiles - 1) / task_tiles, std::ref(task), poll);
+}
+
+template <class Real>
+void PassRunner<Real>::compile_with(const Pass& pass, const Complex* values,
+                                    Program<Real>& program) const {
+  compile({pass, values, shape_.rank << pass.address_bits}, kernel_.lane_bits, program);
+}
+
+template <class Real>
+const Program<Real>& PassRunner<Real>::program_of(const Pass& pass,
+                                                  const Coefficients& coefficients, Index row,
+                                                  OwnRow& own) const {
+  if (std::exchange(own.row, row) == row) return own.program;
+  const Complex* values = coefficients.values.data() + row * coefficients.row_stride;
+  if (!coefficients.patches.empty()) {
+    own.values = coefficients.values;
+    values = own.values.data();
+  }
+  for (const Patch& patch : std::ranges::equal_range(coefficients.patches, row, {}, &Patch::row)) {
+    std::copy_n(&coefficients.patch_values[patch.from], patch.count, &own.values[patch.offset]);
+  }
+  compile_with(pass, values, own.program);
+  return own.program;
 }
 
 // Neighbouring tiles share pages. If threads first met a huge page there, the system would clear

@@ -20,6 +20,16 @@ class PassRunner {
   void run(const Pass& pass, const Coefficients& coefficients, Team& team, const Poll& poll);
 
  private:
+  // A worker compiles a row with numbers of its own for itself, and keeps it while the row lasts.
+  struct OwnRow {
+    Index row = 0;
+    std::vector<Complex> values;
+    Program<Real> program;
+  };
+
+  void compile_with(const Pass& pass, const Complex* values, Program<Real>& program) const;
+  const Program<Real>& program_of(const Pass& pass, const Coefficients& coefficients, Index row,
+                                  OwnRow& own) const;
   void claim_new_pages(const Pass& pass, int workers, const Poll& poll);
 
   // Tiles are counted through all rows.
@@ -29,8 +39,9 @@ class PassRunner {
   const Shape& shape_;
   std::complex<Real>* state_;
   TileKernel<Real> kernel_;
-  std::vector<Program<Real>> programs_;  // One for each worker that compiles.
-  Buffer buffers_;                       // A tile for each worker.
+  Program<Real> shared_;
+  std::vector<OwnRow> own_;  // One for each worker.
+  Buffer buffers_;           // A tile for each worker.
 };
 
 }  // namespace qstride::kernels::cpu

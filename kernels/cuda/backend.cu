@@ -4,10 +4,19 @@
 
 #include "kernels/cuda/backend.cuh"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/patches.h"
 #include "kernels/cuda/readout.cuh"
 
 namespace qstride::kernels::cuda {
 namespace {
+
+__global__ void spread(const std::byte* blob, SpreadCode code, unsigned first_row, unsigned pieces,
+                       uint4* out) {
+  const auto piece = static_cast<unsigned>(thread_number());
+  if (piece >= pieces) return;
+  out[piece] =
+      *reinterpret_cast<const uint4*>(blob + code.source(blob, first_row, piece * kPieceBytes));
+}
 
 class CudaBackend final : public Backend {
  public:
@@ -21,20 +30,29 @@ class CudaBackend final : public Backend {
 
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
-    const auto write = [&](std::byte* blob) { encoded.write_blob(coefficients, blob); };
-    const auto launch = [&](std::byte* blob) {
-      const Launch where{queue_.stream(), memory_.get(), blob, pass.address_bits, shape_.rows};
-      if (const auto* tiles = std::get_if<TileCode>(&encoded.code())) {
-        launch_tiles(target_.geometry, *tiles, where);
-      } else {
-        launch_direct(shape_.precision, std::get<DirectCode>(encoded.code()), where);
+    if (coefficients.patches.empty()) {
+      return submit(
+          pass, encoded.blob_bytes(), poll,
+          [&](std::byte* blob) { encoded.write_blob(coefficients, blob); },
+          [&](std::byte* blob) { launch(pass, encoded.code(), blob, 0, shape_.rows); });
+    }
+    const EncodedPatches patched(encoded, coefficients, shape_.rows);
+    const SpreadCode& code = patched.spread();
+    if (code.spread_bytes(1) > Queue::kScratchBytes) throw DeviceError("a pass is too long");
+    const std::size_t most = (Queue::kScratchBytes - code.structure_bytes) / code.row_bytes;
+    const auto launch_all = [&](std::byte* blob) {
+      for (std::size_t first = 0; first < shape_.rows; first += most) {
+        const std::size_t rows = std::min(most, shape_.rows - first);
+        const std::size_t pieces = code.spread_bytes(rows) / kPieceBytes;
+        spread<<<blocks_for(pieces), kReadoutThreads, 0, queue_.stream()>>>(
+            blob, code, first, pieces, reinterpret_cast<uint4*>(queue_.scratch()));
+        check(cudaGetLastError(), "spreading a pass");
+        launch(pass, patched.code(rows), queue_.scratch(), first, rows);
       }
     };
-    const bool card_is_slower = pass.address_bits >= limits(target_).break_even_bits - 1;
-    spin_until(poll, [&] {
-      const Turn turn(queue_);
-      return queue_.try_submit(encoded.blob_bytes(), card_is_slower, write, launch);
-    });
+    submit(
+        pass, patched.blob_bytes(), poll, [&](std::byte* blob) { patched.write_blob(blob); },
+        launch_all);
   }
 
   void wait(const Poll& poll) override {
@@ -52,6 +70,13 @@ class CudaBackend final : public Backend {
           cudaMemsetAsync(memory_.get() + row * row_bytes() + from, 0, to - from, queue_.stream()),
           "clearing amplitudes");
     }
+  }
+
+  void copy_row(std::size_t to, const void* from, int live_bits) override {
+    const Turn turn(queue_);
+    check(cudaMemcpyAsync(amplitudes(to).data, from, amplitude_bytes(shape_.precision) << live_bits,
+                          cudaMemcpyDeviceToDevice, queue_.stream()),
+          "copying amplitudes");
   }
 
   void* data() override { return memory_.get(); }
@@ -80,7 +105,13 @@ class CudaBackend final : public Backend {
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     const Turn turn(queue_);
-    cuda::sample(queue_, amplitudes(row), live_bits, seed, outcome, out);
+    cuda::sample(queue_, amplitudes(row), {}, live_bits, seed, outcome, out);
+  }
+
+  void sample_rows(std::span<const std::size_t> ends, int live_bits, std::uint64_t seed,
+                   std::span<const Parity> outcome, std::span<std::uint64_t> out) override {
+    const Turn turn(queue_);
+    cuda::sample(queue_, amplitudes(), {ends, shape_.address_bits}, live_bits, seed, outcome, out);
   }
 
  private:
@@ -96,6 +127,27 @@ class CudaBackend final : public Backend {
     while (!done()) {
       if (poll) poll(0);
       std::this_thread::yield();
+    }
+  }
+
+  using OnBlob = std::function<void(std::byte*)>;
+  void submit(const Pass& pass, std::size_t bytes, const Poll& poll, const OnBlob& write,
+              const OnBlob& start) {
+    const bool card_is_slower =
+        shape_.rows << pass.address_bits >= bit(limits(target_).break_even_bits - 1);
+    spin_until(poll, [&] {
+      const Turn turn(queue_);
+      return queue_.try_submit(bytes, card_is_slower, write, start);
+    });
+  }
+
+  void launch(const Pass& pass, const std::variant<TileCode, DirectCode>& code, std::byte* blob,
+              std::size_t first_row, std::size_t rows) const {
+    const Launch where{queue_.stream(), amplitudes(first_row).data, blob, pass.address_bits, rows};
+    if (const auto* tiles = std::get_if<TileCode>(&code)) {
+      launch_tiles(target_.geometry, *tiles, where);
+    } else {
+      launch_direct(shape_.precision, std::get<DirectCode>(code), where);
     }
   }
 

@@ -20,6 +20,8 @@ class EncodedPass {
 
   const std::variant<TileCode, DirectCode>& code() const { return code_; }
 
+  const NumberPlan& numbers() const { return numbers_; }
+
   std::size_t blob_bytes() const;
 
   // `blob` is aligned to 16 bytes.

@@ -99,57 +99,59 @@ std::size_t length(Form form, int width) {
   return bit(form == Form::kTable ? width : 2 * width + (form >= Form::kFragments ? 1 : 0));
 }
 
+template <class Real>
+void write_item(const NumberPlan::Item& item, const Complex* from, std::byte* out) {
+  using Number = std::complex<Real>;
+  PlaceTable place;
+  const std::size_t size = bit(item.places.size());
+  for (std::size_t p = 0; p < size; ++p) place[p] = combine(item.places, p);
+  auto* to = reinterpret_cast<Number*>(out);
+  for (std::size_t array = 0; array < item.arrays; ++array) {
+    if (item.form == Form::kTable) {
+      for (std::size_t p = 0; p < size; ++p) to[p] = Number(from[place[p]]);
+    } else if (item.form == Form::kRows) {
+      std::copy_n(from, size * size, to);
+    } else if (item.form == Form::kFragments) {
+      write_fragments(from, place, to);
+    } else if (item.form == Form::kCoreMatrices) {
+      write_fragments(from, place, to);
+      to_core_matrices(reinterpret_cast<std::uint32_t*>(to));
+    } else {
+      for (std::size_t r = 0; r < size; ++r) {
+        for (std::size_t c = 0; c < size; ++c) {
+          to[c * size + r] = Number(from[r * size + (c ^ c >> 1)]);
+        }
+      }
+    }
+    from += item.form == Form::kTable ? size : size * size;
+    to += length(item.form, item.places.size());
+  }
+}
+
 }  // namespace
 
 std::uint32_t NumberPlan::add(const Choice& choice, Form form, std::span<const Index> places) {
   constexpr std::size_t kAlignment = 128;  // A cache line, so that a warp's load touches few.
-  Item& item =
-      items_.emplace_back(Item{form, choice.offset, row_bytes_, bit(choice.selectors.size()), {}});
+  Item& item = items_.emplace_back(
+      Item{form, choice.offset, row_bytes_, 0, bit(choice.selectors.size()), {}});
   item.places.append(places);
   const std::size_t bytes =
       item.arrays * length(form, item.places.size()) * amplitude_bytes(precision_);
-  row_bytes_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  item.bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  row_bytes_ += item.bytes;
   return item.to;
 }
 
-template <class Real>
-void NumberPlan::write_items(const Complex* row, std::byte* out) const {
-  using Number = std::complex<Real>;
-  PlaceTable place;
-  for (const Item& item : items_) {
-    const std::size_t size = bit(item.places.size());
-    for (std::size_t p = 0; p < size; ++p) place[p] = combine(item.places, p);
-    const Complex* from = row + item.from;
-    auto* to = reinterpret_cast<Number*>(out + item.to);
-    for (std::size_t array = 0; array < item.arrays; ++array) {
-      if (item.form == Form::kTable) {
-        for (std::size_t p = 0; p < size; ++p) to[p] = Number(from[place[p]]);
-      } else if (item.form == Form::kRows) {
-        std::copy_n(from, size * size, to);
-      } else if (item.form == Form::kFragments) {
-        write_fragments(from, place, to);
-      } else if (item.form == Form::kCoreMatrices) {
-        write_fragments(from, place, to);
-        to_core_matrices(reinterpret_cast<std::uint32_t*>(to));
-      } else {
-        for (std::size_t r = 0; r < size; ++r) {
-          for (std::size_t c = 0; c < size; ++c) {
-            to[c * size + r] = Number(from[r * size + (c ^ c >> 1)]);
-          }
-        }
-      }
-      from += item.form == Form::kTable ? size : size * size;
-      to += length(item.form, item.places.size());
-    }
-  }
+const NumberPlan::Item& NumberPlan::item_at(std::size_t offset) const {
+  return *std::ranges::find(items_, offset, &Item::from);
+}
+
+void NumberPlan::write(const Item& item, const Complex* from, std::byte* out) const {
+  (precision_ == Precision::kSingle ? write_item<float> : write_item<double>)(item, from, out);
 }
 
 void NumberPlan::write(const Complex* row, std::byte* out) const {
-  if (precision_ == Precision::kSingle) {
-    write_items<float>(row, out);
-  } else {
-    write_items<double>(row, out);
-  }
+  for (const Item& item : items_) write(item, row + item.from, out + item.to);
 }
 
 }  // namespace qstride::kernels::cuda

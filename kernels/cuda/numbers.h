@@ -21,6 +21,15 @@ class NumberPlan {
     kCoreMatrices,  // As a warp group reads it from shared memory.
   };
 
+  struct Item {
+    Form form;
+    std::size_t from;
+    std::uint32_t to;
+    std::uint32_t bytes;
+    std::size_t arrays;
+    ShortList<Index, kMaxStepWidth> places;
+  };
+
   explicit NumberPlan(Precision precision) : precision_(precision) {}
 
   // Returns the offset in bytes. The kernel's place p is the step's combine(places, p).
@@ -31,18 +40,13 @@ class NumberPlan {
   // Fills row_bytes() bytes, aligned to 16, from one row of coefficients.
   void write(const Complex* row, std::byte* out) const;
 
+  // That of the Choice with this offset.
+  const Item& item_at(std::size_t offset) const;
+
+  // Fills the bytes of one item from its own numbers.
+  void write(const Item& item, const Complex* from, std::byte* out) const;
+
  private:
-  struct Item {
-    Form form;
-    std::size_t from;
-    std::uint32_t to;
-    std::size_t arrays;
-    ShortList<Index, kMaxStepWidth> places;
-  };
-
-  template <class Real>
-  void write_items(const Complex* row, std::byte* out) const;
-
   Precision precision_;
   std::vector<Item> items_;
   std::uint32_t row_bytes_ = 0;

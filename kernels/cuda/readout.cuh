@@ -20,7 +20,13 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
               std::span<double> out);
 void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
                std::span<const Correlation> correlations, std::span<double> out);
-void sample(Queue& queue, Amplitudes state, int live_bits, std::uint64_t seed,
+
+// As in Backend::sample_rows. No ends stand for one row.
+struct RowShots {
+  std::span<const std::size_t> ends;
+  int address_bits = 0;
+};
+void sample(Queue& queue, Amplitudes state, RowShots rows, int live_bits, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out);
 
 // Starts adding up `count` runs of 2^parts_bits numbers each, in a fixed order, on the card.

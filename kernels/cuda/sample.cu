@@ -1,5 +1,6 @@
 // Sampling: one read of the state weighs its chunks; a shot then finds its chunk by bisection and
-// reads only that. Weights are fixed-point, since a scan of floats depends on its timing.
+// reads only that. Weights are fixed-point, since a scan of floats depends on its timing. The
+// scan runs through all rows and wraps around, which leaves its differences right.
 #include <thrust/binary_search.h>
 #include <thrust/execution_policy.h>
 
@@ -32,18 +33,22 @@ struct alignas(16) Piece {
 template <class Amp>
 struct Chunks {
   const Amp* state;
-  int bits;  // Of the amplitudes in one.
+  int bits;      // Of the amplitudes in one.
+  int row_bits;  // Of the chunks in a row.
+  int address_bits;
 
   // Calls `visit` with the address and probability of each of this lane's amplitudes.
   template <class Visit>
   __device__ __forceinline__ void for_own(Index chunk, Visit visit) const {
     constexpr int kStride = kTeam * Piece<Amp>::kSize;
-    const Index begin = (chunk << bits) + threadIdx.x % kTeam * Piece<Amp>::kSize;
+    const Amp* row = state + (chunk >> row_bits << address_bits);
+    const Index begin =
+        ((chunk & low_bits(row_bits)) << bits) + threadIdx.x % kTeam * Piece<Amp>::kSize;
     for (Index at = begin; at < begin + bit(bits); at += kPiecesAtOnce * kStride) {
       Piece<Amp> pieces[kPiecesAtOnce];
 #pragma unroll
       for (int i = 0; i < kPiecesAtOnce; ++i) {
-        pieces[i] = *reinterpret_cast<const Piece<Amp>*>(state + at + i * kStride);
+        pieces[i] = *reinterpret_cast<const Piece<Amp>*>(row + at + i * kStride);
       }
 #pragma unroll
       for (int i = 0; i < kPiecesAtOnce * Piece<Amp>::kSize; ++i) {
@@ -79,15 +84,21 @@ __global__ void weigh(Chunks<Amp> chunks, Weight* weights) {
 }
 
 template <class Amp>
-__global__ void draw(Chunks<Amp> chunks, const Weight* ends, Index chunk_count, std::uint64_t seed,
-                     std::size_t first, std::size_t count, const __grid_constant__ Masks outcome,
-                     std::uint64_t* out) {
+__global__ void draw(Chunks<Amp> chunks, const Weight* ends, const std::size_t* row_ends,
+                     std::size_t rows, std::uint64_t seed, std::size_t first, std::size_t count,
+                     const __grid_constant__ Masks outcome, std::uint64_t* out) {
   const std::size_t shot = thread_number() / kTeam;
+  const Index row =
+      thrust::upper_bound(thrust::seq, row_ends, row_ends + rows - 1, first + shot) - row_ends;
+  const Weight* own_ends = ends + (row << chunks.row_bits);
+  const Weight* last = own_ends + low_bits(chunks.row_bits);
+  const Weight before = row == 0 ? 0 : own_ends[-1];
   const Weight target =
-      __umul64hi(static_cast<Weight>(uniform(seed, first + shot) * 0x1p64), ends[chunk_count - 1]);
-  const Index chunk = thrust::upper_bound(thrust::seq, ends, ends + chunk_count - 1, target) - ends;
+      __umul64hi(static_cast<Weight>(uniform(seed, first + shot) * 0x1p64), *last - before);
+  const auto is_below = [before](Weight value, Weight end) { return value < end - before; };
+  const Index chunk = thrust::upper_bound(thrust::seq, own_ends, last, target, is_below) - ends;
   const double within =
-      static_cast<double>(target - (chunk == 0 ? 0 : ends[chunk - 1])) / kUnitWeight;
+      static_cast<double>(before + target - (chunk == 0 ? 0 : ends[chunk - 1])) / kUnitWeight;
 
   // The last amplitude that is not zero and starts at or before the target wins, so that rounding
   // can neither pick an empty one nor run off the end.
@@ -110,14 +121,17 @@ __global__ void draw(Chunks<Amp> chunks, const Weight* ends, Index chunk_count, 
 
 }  // namespace
 
-void sample(Queue& queue, Amplitudes state, int live_bits, std::uint64_t seed,
+void sample(Queue& queue, Amplitudes state, RowShots shots, int live_bits, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out) {
   with_amplitudes(state.precision, state.data, [&]<class Amp>(Amp* amplitudes) {
     constexpr int kLeastBits =
         std::bit_width(unsigned{kTeam * kPiecesAtOnce * Piece<Amp>::kSize}) - 1;
-    const Chunks<Amp> chunks{amplitudes, std::max(kLeastBits, live_bits - kMostChunksBits)};
+    const std::size_t rows = std::max<std::size_t>(shots.ends.size(), 1);
+    const int all_bits = live_bits + static_cast<int>(std::bit_width(rows - 1));
+    const int bits = std::max(kLeastBits, all_bits - kMostChunksBits);
+    const Chunks<Amp> chunks{amplitudes, bits, live_bits - bits, shots.address_bits};
     // The smallest tile has 32 chunks, so they fill whole blocks.
-    const Index chunk_count = bit(live_bits - chunks.bits);
+    const Index chunk_count = rows << chunks.row_bits;
     auto* weights = reinterpret_cast<Weight*>(queue.scratch());
     weigh<<<blocks_for(chunk_count * kTeam), kReadoutThreads, 0, queue.stream()>>>(chunks, weights);
     check(cudaGetLastError(), "sampling");
@@ -125,9 +139,16 @@ void sample(Queue& queue, Amplitudes state, int live_bits, std::uint64_t seed,
     check(cub::DeviceScan::InclusiveSum(queue.scratch() + kWeightBytes, spare_bytes, weights,
                                         static_cast<int>(chunk_count), queue.stream()),
           "sampling");
+    // The scan is done with its spare bytes by the time that these arrive.
+    auto* row_ends = reinterpret_cast<std::size_t*>(queue.scratch() + kWeightBytes);
+    if (rows > 1) {
+      check(cudaMemcpyAsync(row_ends, shots.ends.data(), shots.ends.size_bytes(),
+                            cudaMemcpyHostToDevice, queue.stream()),
+            "sampling");
+    }
     queue.download(out.size(), sizeof out[0], out.data(), [&](auto first, auto count, void* to) {
       draw<<<blocks_for(count * kTeam), kReadoutThreads, 0, queue.stream()>>>(
-          chunks, weights, chunk_count, seed, first, count, Masks(outcome),
+          chunks, weights, row_ends, rows, seed, first, count, Masks(outcome),
           static_cast<std::uint64_t*>(to));
       check(cudaGetLastError(), "sampling");
     });

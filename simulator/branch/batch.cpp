@@ -1,7 +1,6 @@
 #include "simulator/branch/batch.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -10,29 +9,11 @@
 namespace qstride::branch {
 namespace {
 
-constexpr int kMostRowBits = 11;
-
-// A batch of small states is this many times a pass that is hardly worth planning.
-constexpr int kBatchSurplusBits = 4;
-constexpr int kMostBatchBits = 24;
-
-// Waiting batches get this much memory, or that of a few large states.
+// Of all backlogs together.
 constexpr double kBacklogBytes = 512 << 20;
-constexpr double kFewStates = 8;
 
-std::size_t rows_for(const Engine& engine, std::uint64_t shots) {
-  const int bits = std::min(engine.limits().break_even_bits + kBatchSurplusBits, kMostBatchBits);
-  return std::min(kernels::bit(std::clamp(bits - engine.address_bits(), 0, kMostRowBits)),
-                  std::bit_ceil(shots));
-}
-
-std::size_t states_for(const Engine& engine, std::size_t rows) {
-  const double bytes = engine.bytes_needed() * static_cast<double>(rows);
-  double states = std::max(kBacklogBytes / bytes, kFewStates);
-  if (states == kFewStates) {
-    states = std::clamp(0.8 * static_cast<double>(engine.bytes_free()) / bytes, 1.0, states);
-  }
-  return static_cast<std::size_t>(states);
+void copy_row(Statevector& into, std::size_t to, const Statevector& out_of, std::size_t from) {
+  into.backend->copy_row(to, out_of.row(from), out_of.map.live_bits);
 }
 
 std::size_t count_shots(std::span<const Child> children) {
@@ -68,30 +49,32 @@ void arrange(std::span<Child> children) {
   std::ranges::move(placed, children.begin());
 }
 
-// Weighing a channel that is given by its matrices may take a state of its own.
-bool needs_trial_state(const Circuit& circuit) {
-  return std::ranges::any_of(circuit.ops(), [](const Op& op) {
-    const auto* channel = std::get_if<ChannelOp>(&op);
-    return channel != nullptr && !channel->channel->arguments().matrices.empty();
-  });
-}
-
 }  // namespace
 
-void copy_row(Statevector& into, std::size_t to, const Statevector& out_of, std::size_t from) {
-  copy_amplitudes(into.engine, into.row(to), out_of.engine, out_of.row(from), out_of.map.live_bits);
+std::size_t Batch::rows_in_state() const {
+  std::size_t count = rows.size();
+  while (!jumps.empty() && jumps[count - 1].parent != count - 1) --count;
+  return count;
 }
 
-Backlog::Backlog(const Engine& engine, const Circuit& circuit, std::uint64_t shots,
-                 std::size_t most_states)
-    : engine_(engine),
-      circuit_(circuit),
-      shots_(shots),
-      capacity_(rows_for(engine, shots)),
-      states_left_(std::min(most_states, states_for(engine, capacity_)) - 1) {
-  if (states_left_ > 0 && needs_trial_state(circuit)) --states_left_;
+std::size_t states_for(const Engine& engine, std::size_t rows, int backlogs) {
+  const double bytes = engine.bytes_needed() * static_cast<double>(rows) * backlogs;
+  double states = std::max(kBacklogBytes / bytes, kFewStates);
+  if (states == kFewStates) {
+    states = std::clamp(0.8 * static_cast<double>(engine.bytes_free()) / bytes, 1.0, states);
+  }
+  return static_cast<std::size_t>(states);
+}
+
+Backlog::Backlog(const Engine& engine, const Circuit& circuit, std::size_t capacity,
+                 std::size_t states)
+    : engine_(engine), circuit_(circuit), capacity_(capacity), states_left_(states - 1) {
   spare_.push_back(std::make_unique<Statevector>(engine, capacity_));
-  if (shots > 0) waiting_.emplace_back();
+}
+
+void Backlog::begin(std::span<const Shot> shots) {
+  shots_ = shots;
+  waiting_.emplace_back();
 }
 
 // Batches with a state go first, so that one is free when a batch starts.
@@ -106,8 +89,8 @@ void Backlog::start(Batch& batch) {
   batch.state = find_state();
   batch.state->map = schedule::QubitMap(engine_.address_bits());
   batch.state->backend->use_rows(1);
-  Shots all(shots_);
-  std::iota(all.begin(), all.end(), 0);
+  Shots all(shots_.begin(), shots_.end());
+  std::make_heap(all.begin(), all.end());
   batch.rows.push_back({Classical(circuit_), std::move(all)});
 }
 

@@ -11,24 +11,31 @@
 #include <vector>
 
 #include "circuits/classical/classical.h"
+#include "simulator/branch/shot.h"
 #include "simulator/statevector.h"
 
 namespace qstride::branch {
-
-using Shots = std::vector<std::uint32_t>;  // Their numbers, ascending.
 
 struct Branch {
   Classical classical;
   Shots shots;
 };
 
-// A place in the program.
+// A place on the route.
 struct Place {
   std::size_t op = 0;
   std::size_t entry = 0;       // Of the qubits of a measurement or a reset.
-  std::uint64_t draws = 0;     // The random numbers that each shot has used.
+  std::uint64_t draws = 1;     // The random numbers that each shot has used.
+  double hazard = 0;           // Of the channels that it has passed.
   std::size_t iterations = 0;  // Of all loops.
   bool scouted = false;        // Whether one shot has been sent ahead.
+};
+
+// What a row takes at a channel.
+struct Jump {
+  std::size_t parent = 0;  // The row that holds its state. A new row has none of its own yet.
+  std::size_t outcome = 0;
+  double norm = 1;  // The operator is divided by the root of this.
 };
 
 struct Batch {
@@ -38,6 +45,10 @@ struct Batch {
   // Which part it was at each split. While it starts again, it has made only some of these.
   std::vector<std::size_t> way;
   std::size_t splits = 0;
+  double first_due = 0;       // No shot is due before.
+  std::vector<Jump> jumps{};  // Of each row, from the drawing of a channel's events to its gate.
+
+  std::size_t rows_in_state() const;
 };
 
 // Some shots of a row that go on together.
@@ -55,8 +66,10 @@ struct Child {
 // split, so it arrives as it was, to the last bit: the shots do not depend on the memory.
 class Backlog {
  public:
-  Backlog(const Engine& engine, const Circuit& circuit, std::uint64_t shots,
-          std::size_t most_states);
+  Backlog(const Engine& engine, const Circuit& circuit, std::size_t capacity, std::size_t states);
+
+  // Once it is empty. The shots stay where they are until it is empty again.
+  void begin(std::span<const Shot> shots);
 
   std::size_t capacity() const { return capacity_; }  // The rows of a batch.
 
@@ -74,16 +87,19 @@ class Backlog {
   void start(Batch& batch);
   void fork(const Batch& batch, std::size_t part, std::span<Child> children, const Settle& settle);
 
-  const Engine& engine_;
+  const Engine engine_;
   const Circuit& circuit_;
-  std::uint64_t shots_;
+  std::span<const Shot> shots_;
   std::size_t capacity_;
   std::size_t states_left_;  // That may still be allocated.
   std::deque<Batch> waiting_;
   std::vector<std::unique_ptr<Statevector>> spare_;
 };
 
-// Both have the same engine.
-void copy_row(Statevector& into, std::size_t to, const Statevector& out_of, std::size_t from);
+// A backlog gets the memory of so many batches, or more if they are small.
+inline constexpr double kFewStates = 8;
+
+// How many batches of `rows` each of several backlogs may hold.
+std::size_t states_for(const Engine& engine, std::size_t rows, int backlogs);
 
 }  // namespace qstride::branch

@@ -4,46 +4,17 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <optional>
 #include <utility>
 
-#include "kernels/random.h"
 #include "simulator/branch/row_passes.h"
 #include "simulator/readout.h"
 
 namespace qstride::branch {
 namespace {
 
-using kernels::bit;
-using schedule::negligible;
-
-// The diagonal of K^H K, if it has no other entry. Marginals then give the probability of K.
-std::optional<std::vector<double>> diagonal_effect(std::span<const Complex> k, std::size_t size) {
-  std::vector<Complex> effect(k.size());
-  for (std::size_t i = 0; i < k.size(); ++i) {
-    if (k[i] == 0.0) continue;
-    for (std::size_t column = 0; column < size; ++column) {
-      effect[i % size * size + column] += std::conj(k[i]) * k[i - i % size + column];
-    }
-  }
-  std::vector<double> diagonal;
-  for (std::size_t i = 0; i < effect.size(); ++i) {
-    if (i % (size + 1) == 0) {
-      diagonal.push_back(effect[i].real());
-    } else if (!negligible(effect[i])) {
-      return std::nullopt;
-    }
-  }
-  return diagonal;
-}
-
 double renormalising(const Child& child) { return 1 / std::sqrt(child.probability); }
 
 }  // namespace
-
-std::uint64_t Collapser::seed_at(const Place& place) const {
-  return kernels::scramble(seed_) + place.draws;
-}
 
 std::vector<double> Collapser::marginals(const Statevector& state, std::size_t rows,
                                          std::span<const int> qubits) const {
@@ -54,8 +25,7 @@ std::vector<double> Collapser::marginals(const Statevector& state, std::size_t r
 
 std::vector<Child> Collapser::draw(Batch& batch, std::span<const double> probabilities,
                                    std::size_t outcomes) const {
-  const std::uint64_t seed = seed_at(batch.place);
-  ++batch.place.draws;
+  const std::uint64_t number = batch.place.draws++;
   std::vector<Child> children;
   std::vector<double> ends(outcomes);
   std::vector<Shots> drawn(outcomes);
@@ -66,10 +36,11 @@ std::vector<Child> Collapser::draw(Batch& batch, std::span<const double> probabi
     if (const auto sure = std::ranges::max_element(own); *sure == ends.back()) {
       drawn[sure - own.begin()] = std::move(shots);
     } else {
-      for (const std::uint32_t shot : shots) {
-        const double target = kernels::uniform(seed, shot) * ends.back();
+      for (const Shot& shot : shots) {
+        const double target = dice_.uniform(number, shot) * ends.back();
         drawn[std::ranges::upper_bound(ends, target) - ends.begin()].push_back(shot);
       }
+      for (Shots& some : drawn) std::make_heap(some.begin(), some.end());
     }
     for (std::size_t outcome = 0; outcome < outcomes; ++outcome) {
       if (drawn[outcome].empty()) continue;
@@ -136,47 +107,6 @@ void Collapser::project(Statevector& state, int wire, std::span<const Child> row
   if (reset && first == 1) state.map.parities[wire] ^= kernels::kNegated;
 }
 
-std::vector<double> Collapser::weigh(const Batch& batch, std::span<const int> qubits,
-                                     const KrausSet& kraus) {
-  const std::size_t size = bit(static_cast<int>(qubits.size()));
-  const std::size_t rows = batch.rows.size();
-  std::vector<double> weights(rows * kraus.size());
-  std::vector<double> known;
-  for (std::size_t k = 0; k < kraus.size(); ++k) {
-    const auto effect = diagonal_effect(kraus[k], size);
-    const auto each_row = [&](auto weight) {
-      for (std::size_t row = 0; row < rows; ++row) weights[row * kraus.size() + k] = weight(row);
-    };
-    if (effect && negligible(std::ranges::max(*effect) - std::ranges::min(*effect))) {
-      each_row([&](std::size_t) { return effect->front(); });
-    } else if (effect) {
-      if (known.empty()) known = marginals(*batch.state, rows, qubits);
-      each_row([&](std::size_t row) {
-        return std::inner_product(effect->begin(), effect->end(), &known[row * size], 0.0);
-      });
-    } else {
-      const std::vector<double> norms = try_out(batch, qubits, kraus[k]);
-      each_row([&](std::size_t row) { return norms[row]; });
-    }
-  }
-  return weights;
-}
-
-std::vector<double> Collapser::try_out(const Batch& batch, std::span<const int> qubits,
-                                       std::span<const Complex> matrix) {
-  if (!trial_) trial_ = std::make_unique<Statevector>(batch.state->engine, backlog_.capacity());
-  trial_->map = batch.state->map;
-  trial_->backend->use_rows(batch.rows.size());
-  std::vector<Complex> matrices;
-  for (std::size_t row = 0; row < batch.rows.size(); ++row) {
-    copy_row(*trial_, row, *batch.state, row);
-    matrices.insert(matrices.end(), matrix.begin(), matrix.end());
-  }
-  apply_by_row(*trial_, wires_.of(qubits), std::move(matrices), poll_);
-  ++passes_;
-  return marginals(*trial_, batch.rows.size(), {});
-}
-
 void Collapser::misread(Batch& batch, const ReadoutErrorOp& op) {
   std::vector<double> probabilities;
   for (const Branch& row : batch.rows) {
@@ -186,28 +116,6 @@ void Collapser::misread(Batch& batch, const ReadoutErrorOp& op) {
   backlog_.split(batch, std::move(children), [&](Batch& part, std::span<const Child> rows) {
     for (std::size_t i = 0; i < rows.size(); ++i)
       part.rows[i].classical.record(op, rows[i].outcome);
-    ++part.place.op;
-  });
-}
-
-void Collapser::apply(Batch& batch, const ChannelOp& op) {
-  const KrausSet& kraus = op.channel->form().kraus;
-  const std::vector<int>& qubits = op.qubits;
-  const std::size_t size = bit(static_cast<int>(qubits.size()));
-  std::vector<Child> children = draw(batch, weigh(batch, qubits, kraus), kraus.size());
-  backlog_.split(batch, std::move(children), [&](Batch& part, std::span<const Child> rows) {
-    std::vector<Complex> matrices;
-    bool identity = true;
-    for (const Child& child : rows) {
-      for (std::size_t i = 0; i < size * size; ++i) {
-        matrices.push_back(kraus[child.outcome][i] * renormalising(child));
-        identity &= negligible(matrices.back() - (i % (size + 1) == 0 ? 1.0 : 0.0));
-      }
-    }
-    if (!identity) {
-      apply_by_row(*part.state, wires_.of(qubits), std::move(matrices), poll_);
-      ++passes_;
-    }
     ++part.place.op;
   });
 }

@@ -15,25 +15,19 @@ constexpr std::size_t kSuspectIterations = 1000;
 
 }  // namespace
 
-const std::vector<int>* collapsed_qubits(const Op& op) {
-  if (const auto* measure = std::get_if<MeasureOp>(&op)) return &measure->qubits;
-  if (const auto* reset = std::get_if<ResetOp>(&op)) return &reset->qubits;
-  return nullptr;
+bool Walker::next_gate(Batch& batch, Variants& variants, Action& action) const {
+  bool is_gate = false;
+  const auto next = [&] { return step(batch, variants, action, is_gate); };
+  while (!is_gate && batch.place.op < route_.size() &&
+         at_place(route_.circuit(), route_.index(batch.place.op), next)) {
+  }
+  return is_gate;
 }
 
-bool Walker::next_gate(Batch& batch, Action& action) const {
-  return at_place(circuit_, batch.place.op, [&] {
-    bool is_gate = false;
-    while (!is_gate && batch.place.op < circuit_.ops().size() && step(batch, action, is_gate)) {
-    }
-    return is_gate;
-  });
-}
-
-bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
+bool Walker::step(Batch& batch, Variants& variants, Action& action, bool& is_gate) const {
   Place& place = batch.place;
-  const Op& op = circuit_.ops()[place.op];
-  if (has_outcome(op)) return false;
+  const Op& op = route_.op(place.op);
+  if (route_.splits(place.op)) return false;
   const bool reads =
       std::holds_alternative<FlowOp>(op) || std::holds_alternative<SymbolicGateOp>(op);
   for (std::size_t row = 1; reads && row < batch.rows.size(); ++row) {
@@ -44,9 +38,13 @@ bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
     next = batch.rows[0].classical.next(*flow, place.op, values_);
     if (next < place.op && !iterate(place, next)) return false;
   } else if (const auto* assign = std::get_if<AssignOp>(&op)) {
-    for (Branch& row : batch.rows) row.classical.assign(*assign, circuit_.variables(), values_);
+    for (Branch& row : batch.rows)
+      row.classical.assign(*assign, route_.circuit().variables(), values_);
+  } else if (const auto* channel = std::get_if<ChannelOp>(&op)) {
+    if (!jumper_.draw(batch, *channel)) return false;
+    is_gate = jumper_.describe(batch, *channel, variants, action);
   } else {
-    is_gate = describe_gate(op, batch.rows[0].classical, values_, wires_, action);
+    is_gate = describe_gate(op, batch.rows[0].classical, values_, route_.wires(), action);
   }
   place.op = next;
   return true;
@@ -56,13 +54,13 @@ bool Walker::step(Batch& batch, Action& action, bool& is_gate) const {
 bool Walker::iterate(Place& place, std::size_t start) const {
   poll_(0);
   if (place.iterations == kSuspectIterations && !place.scouted) return false;
-  check_iteration(circuit_, start, ++place.iterations);
+  check_iteration(route_.circuit(), start, ++place.iterations);
   return true;
 }
 
 // With the first row, on a condition or on angles.
 bool Walker::agrees(const Batch& batch, std::size_t row) const {
-  const Op& op = circuit_.ops()[batch.place.op];
+  const Op& op = route_.op(batch.place.op);
   const Classical& first = batch.rows[0].classical;
   const Classical& own = batch.rows[row].classical;
   if (const auto* flow = std::get_if<FlowOp>(&op)) {
@@ -77,7 +75,8 @@ std::vector<Child> Walker::part_ways(Batch& batch) const {
   std::vector<Child> children;
   bool differ = false;
   for (std::size_t row = 0; row < batch.rows.size(); ++row) {
-    const bool same = at_place(circuit_, batch.place.op, [&] { return agrees(batch, row); });
+    const bool same = at_place(route_.circuit(), route_.index(batch.place.op),
+                               [&] { return agrees(batch, row); });
     children.push_back(
         {.parent = row, .shots = std::move(batch.rows[row].shots), .group = same ? 0U : 1U});
     differ |= !same;

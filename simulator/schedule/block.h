@@ -55,6 +55,9 @@ struct BlockContents {
   struct Factor {
     const Update* update = nullptr;
     const Phase* phase = nullptr;
+    std::size_t choice = 0;
+
+    bool has_slot() const { return update != nullptr && update->slot != Action::kNoSlot; }
   };
 
   std::vector<const Phase*> leading;

@@ -62,7 +62,7 @@ class Product {
 
   // `parities` are over places; those after the coordinates are constant along a column.
   template <int kUpdateWidth>
-  void multiply(const Update& update, std::span<const Index> steps,
+  void multiply(const Update& update, std::size_t choice, std::span<const Index> steps,
                 std::span<const Parity> parities) {
     constexpr Index kCount = bit(kUpdateWidth);
     std::array<Index, kCount> offsets{};
@@ -72,10 +72,11 @@ class Product {
     }
     const Index choices = low_bits(update.selector_count) << kUpdateWidth;
     const Index guards = low_bits(static_cast<int>(parities.size())) & ~choices & ~(kCount - 1);
+    const std::span<const Complex> matrices = update.chosen(choice);
     for (Index first = 0; first < kSize; ++first) {
       const Index values = value_at(parities, first);
       if ((values & ~choices) != guards) continue;
-      mix<kCount>(first, offsets, &update.matrices[(values & choices) * kCount]);
+      mix<kCount>(first, offsets, &matrices[(values & choices) * kCount]);
     }
   }
 
@@ -124,8 +125,9 @@ QSTRIDE_WIDE_VECTORS void append_products(const BlockSpace::Axes& axes,
       }
       for (const Parity parity : update->parities()) parities.push_back(over_places(parity));
       [&]<int... kAny>(std::integer_sequence<int, kAny...>) {
-        ((update->width == kAny ? product.template multiply<kAny>(*update, steps, parities)
-                                : void()),
+        ((update->width == kAny
+              ? product.template multiply<kAny>(*update, factor.choice, steps, parities)
+              : void()),
          ...);
       }
       (std::make_integer_sequence<int, kWidth + 1>());

@@ -33,7 +33,8 @@ bool is_phase(Complex z) { return std::abs(std::norm(z) - 1) < kUnitTolerance; }
 }  // namespace
 
 bool is_small(const Action& action) {
-  return action.kind != Action::Kind::kPauli && action.targets.size() + action.controls.size() <= 2;
+  return action.kind != Action::Kind::kPauli && action.slot == Action::kNoSlot &&
+         action.targets.size() + action.controls.size() <= 2;
 }
 
 SmallGate::SmallGate(const Action& action) {
@@ -67,7 +68,9 @@ void Frame::apply(const Action& action) {
     guards.push_back(guard);
     if (open.size() < 2) open.push_back(control);
   }
-  if (action.kind == Action::Kind::kPauli) {
+  if (action.slot != Action::kNoSlot) {
+    emit_matrix(action.targets, action.numbers, {}).slot = action.slot;
+  } else if (action.kind == Action::Kind::kPauli) {
     apply_pauli(action, guards);
   } else if (action.kind == Action::Kind::kDiagonal) {
     emit_diagonal(parities_of(action.targets), action.numbers, guards);
@@ -162,14 +165,15 @@ void Frame::apply_pauli(const Action& action, const Parities& guards) {
 }
 
 // Only the directions along which the matrix moves amplitudes must lie in a tile: a controlled
-// gate, fsim or cswap needs one. The parities that it keeps become selectors.
-void Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
-                        const Parities& guards) {
+// gate, fsim or cswap needs one. The parities that it keeps become selectors. Several matrices
+// in a row share the directions that any of them needs.
+Update& Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
+                           const Parities& guards) {
   const int qubits = static_cast<int>(targets.size());
   const Index size = bit(qubits);
   Subspace moved;
   for (Index i = 0; i < matrix.size() && moved.dimension() < qubits; ++i) {
-    if (!negligible(matrix[i])) moved.add((i >> qubits) ^ (i & (size - 1)));
+    if (!negligible(matrix[i])) moved.add((i >> qubits ^ i) & (size - 1));
   }
   const Vectors steps =
       moved.dimension() > kMaxFusedWidth ? unit_vectors(qubits) : moved.reduced_rows();
@@ -191,17 +195,20 @@ void Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> m
     if (flips(bit(j), others))
       selectors.push_back(bits[j] ^ combine(coordinates, flips(steps, bit(j))));
   }
-  std::vector<Complex>& out = emit_update(directions, coordinates, selectors, guards).matrices;
-  out.reserve(size << steps.size());
-  for (Index choice = 0; choice < bit(selectors.size()); ++choice) {
+  Update& update = emit_update(directions, coordinates, selectors, guards);
+  std::vector<Complex>& out = update.matrices;
+  out.reserve(matrix.size() >> selectors.size());
+  for (Index choice = 0; choice < matrix.size() >> (qubits + steps.size()); ++choice) {
     const Index first = deposit(choice, others);
+    const Index start = choice >> selectors.size() << 2 * qubits;
     for (Index row = 0; row < bit(steps.size()); ++row) {
-      const Complex* entries = &matrix[(first ^ combine(steps, row)) * size];
+      const Complex* entries = &matrix[start + (first ^ combine(steps, row)) * size];
       for (Index column = 0; column < bit(steps.size()); ++column) {
         out.push_back(entries[first ^ combine(steps, column)]);
       }
     }
   }
+  return update;
 }
 
 void Frame::emit_diagonal(const Parities& bits, std::span<const Complex> entries,

@@ -43,8 +43,8 @@ class Frame {
   Parities parities_of(std::span<const int> qubits) const;
   bool permute(std::span<const int> targets, std::span<const Complex> matrix);
   void apply_pauli(const Action& action, const Parities& guards);
-  void emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
-                   const Parities& guards);
+  Update& emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
+                      const Parities& guards);
   void emit_diagonal(const Parities& bits, std::span<const Complex> entries,
                      const Parities& guards);
   void emit_scaling(const Parities& bits, std::span<const Complex> entries, const Parities& guards);
@@ -60,7 +60,7 @@ class Frame {
   std::deque<Operation> output_;
 };
 
-// Whether an action involves at most two qubits, and has a matrix or a diagonal.
+// Whether an action involves at most two qubits, and has one matrix or a diagonal.
 bool is_small(const Action& action);
 
 // Such an action as one matrix, on its targets and then its controls.

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "gates/action.h"
 #include "kernels/pass.h"
 #include "simulator/schedule/qubit_map.h"
 
@@ -22,8 +23,14 @@ struct Phase {
 struct Update {
   int width = 0;
   int selector_count = 0;
-  std::vector<Index> masks;  // The directions, the coordinates, the selectors, the guards.
-  std::vector<Complex> matrices;
+  std::vector<Index> masks;       // The directions, the coordinates, the selectors, the guards.
+  std::vector<Complex> matrices;  // With a slot, those of each choice in turn.
+  int slot = Action::kNoSlot;
+
+  std::span<const Complex> chosen(std::size_t choice) const {
+    const std::size_t count = bit(2 * width + selector_count);
+    return std::span(matrices).subspan(choice * count, count);
+  }
 
   std::span<const Index> directions() const { return std::span(masks).first(width); }
   std::span<const Parity> parities() const { return std::span(masks).subspan(width); }

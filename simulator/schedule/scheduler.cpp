@@ -31,6 +31,9 @@ bool Scheduler::advance() {
   if (!next_) return false;
   pass_.steps.clear();
   coefficients_.values.clear();
+  coefficients_.patches.clear();
+  coefficients_.patch_values.clear();
+  open_blocks_.clear();
   // Growing by doubling would touch twice the fresh pages, which shows in a small circuit's time.
   const std::size_t likely_steps = next_->nodes.size() / 2 + 1;
   pass_.steps.reserve(likely_steps);
@@ -43,7 +46,7 @@ bool Scheduler::advance() {
   PassLimits limits = limits_;
   limits.table_selectors = effort.table_selectors;
   if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
-  StepWriter writer(limits, positions, pass_, coefficients_.values);
+  StepWriter writer(limits, positions, pass_, coefficients_.values, open_blocks_);
   Fuser fuser(window_, search_, limits, effort, positions, writer);
   fuser.write_nodes(std::move(next_->nodes));
   if (window_.crowded() || (all_lowered() && window_.pending().size() == 0)) {
@@ -92,6 +95,7 @@ void Scheduler::refill() {
     } else if (gates_(action_)) {
       if (!std::exchange(action_.unitary, true)) frame_.allow_any_matrix();
       merger_.apply(action_);
+      action_.slot = Action::kNoSlot;
     } else {
       merger_.finish();
       merger_finished_ = true;

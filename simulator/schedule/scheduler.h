@@ -10,6 +10,7 @@
 #include "kernels/pass.h"
 #include "simulator/schedule/frame.h"
 #include "simulator/schedule/merger.h"
+#include "simulator/schedule/open_block.h"
 #include "simulator/schedule/placement.h"
 #include "simulator/schedule/qubit_map.h"
 #include "simulator/schedule/tile_choice.h"
@@ -30,6 +31,11 @@ class Scheduler {
 
   const Pass& pass() const { return pass_; }
   const Coefficients& coefficients() const { return coefficients_; }
+
+  // The steps of the pass that hold gates with slots, of which the coefficients have the first
+  // matrices. The caller adds patches for the rows that take others.
+  std::span<const OpenBlock> open_blocks() const { return open_blocks_; }
+  Coefficients& coefficients() { return coefficients_; }
 
   // The share of the gates read that the passes so far cover.
   double progress() const;
@@ -57,6 +63,7 @@ class Scheduler {
   std::optional<TileChoice> next_;
   Pass pass_;
   Coefficients coefficients_;
+  std::vector<OpenBlock> open_blocks_;
 };
 
 }  // namespace qstride::schedule

@@ -30,7 +30,10 @@ void StepWriter::write_alone(const Update& update) {
   for (const Parity guard : update.guards()) step.guards.push_back(positions_.parity(guard));
   step.has_matrix = true;
   step.matrix = open_choice(update.selectors());
-  numbers_.insert(numbers_.end(), update.matrices.begin(), update.matrices.end());
+  numbers_.insert(numbers_.end(), update.chosen(0).begin(), update.chosen(0).end());
+  if (const BlockContents::Factor factor{.update = &update}; factor.has_slot()) {
+    open_.emplace_back(step.matrix.offset, std::nullopt, std::span(&factor, 1));
+  }
 }
 
 std::vector<StepWriter::Table> StepWriter::group(const BlockSpace::Axes& axes,
@@ -97,6 +100,9 @@ void StepWriter::write_matrix(const BlockSpace::Axes& axes,
   step.has_matrix = true;
   step.matrix = open_choice(axes.selectors.vectors());
   append_matrices(axes, factors, numbers_);
+  if (std::ranges::any_of(factors, &BlockContents::Factor::has_slot)) {
+    open_.emplace_back(step.matrix.offset, axes, factors);
+  }
 }
 
 }  // namespace qstride::schedule

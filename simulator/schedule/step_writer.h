@@ -6,6 +6,7 @@
 
 #include "kernels/pass.h"
 #include "simulator/schedule/block.h"
+#include "simulator/schedule/open_block.h"
 #include "simulator/schedule/placement.h"
 
 namespace qstride::schedule {
@@ -13,8 +14,8 @@ namespace qstride::schedule {
 class StepWriter {
  public:
   StepWriter(const PassLimits& limits, const Positions& positions, Pass& pass,
-             std::vector<Complex>& numbers)
-      : limits_(limits), positions_(positions), pass_(pass), numbers_(numbers) {}
+             std::vector<Complex>& numbers, std::vector<OpenBlock>& open)
+      : limits_(limits), positions_(positions), pass_(pass), numbers_(numbers), open_(open) {}
 
   // One step, or several if the leading phases need more tables than a step has.
   void write_block(const BlockSpace::Axes& axes, const BlockContents& contents);
@@ -40,6 +41,7 @@ class StepWriter {
   const Positions& positions_;
   Pass& pass_;
   std::vector<Complex>& numbers_;
+  std::vector<OpenBlock>& open_;
 };
 
 }  // namespace qstride::schedule

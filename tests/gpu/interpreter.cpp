@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/patches.h"
 
 namespace qstride::test {
 namespace {
@@ -249,10 +250,25 @@ class Interpreter final : public Backend {
     std::vector<Word> storage(encoded.blob_bytes() / sizeof(Word) + 1);
     auto* blob = reinterpret_cast<std::byte*>(storage.data());
     encoded.write_blob(coefficients, blob);
+    auto chosen = encoded.code();
+    std::vector<Word> spread;
+    if (!coefficients.patches.empty()) {
+      const EncodedPatches patched(encoded, coefficients, shape_.rows);
+      storage.resize(patched.blob_bytes() / sizeof(Word) + 1);
+      blob = reinterpret_cast<std::byte*>(storage.data());
+      patched.write_blob(blob);
+      spread.resize(patched.spread().spread_bytes(shape_.rows) / sizeof(Word));
+      for (std::size_t i = 0; i < spread.size(); ++i) {
+        spread[i] = storage.at(patched.spread().source(blob, 0, i * sizeof(Word)) / sizeof(Word));
+      }
+      blob = reinterpret_cast<std::byte*>(spread.data());
+      chosen = patched.code(shape_.rows);
+      if (counts_ != nullptr) counts_->patches += coefficients.patches.size();
+    }
     const auto on_rows = [&]<class Amp>(Amp* state) {
       for (std::size_t row = 0; row < shape_.rows; ++row) {
         std::visit([&](const auto& code) { run_row(code, blob, pass.address_bits, row, state); },
-                   encoded.code());
+                   chosen);
       }
     };
     if (target_.geometry.single()) {
@@ -265,6 +281,9 @@ class Interpreter final : public Backend {
   void use_rows(std::size_t rows) override { memory_->use_rows(shape_.rows = rows); }
   void wait(const Poll& /*poll*/) override {}
   void clear(int from_bits, int to_bits) override { memory_->clear(from_bits, to_bits); }
+  void copy_row(std::size_t to, const void* from, int live_bits) override {
+    memory_->copy_row(to, from, live_bits);
+  }
   void* data() override { return memory_->data(); }
   void read(std::span<const Index> addresses, std::span<Complex> out) override {
     memory_->read(addresses, out);

@@ -93,6 +93,47 @@ TEST_P(BackendSuite, RunsRowsWithSharedOrOwnCoefficients) {
   }
 }
 
+TEST_P(BackendSuite, RunsRowsWithPatches) {
+  for (const int qubits : {4, tiled_qubits() - 1}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    PassRecipe recipe{.address_bits = bits, .live_bits = bits, .steps = 6};
+    recipe.coefficient_rows = 7;
+    recipe.patches = true;
+    check_pass(qubits, recipe, /*rows=*/7);
+    recipe.steps = 1;
+    recipe.min_width = recipe.max_width = 2;
+    check_pass(qubits, recipe, /*rows=*/7);
+  }
+}
+
+TEST_P(BackendSuite, CopiesAndSamplesEachRowApart) {
+  // The weights of so many rows overflow a sum in fixed point.
+  constexpr std::size_t kRows = 40;
+  const int bits = limits(4).tile_bits;
+  start(bits + 1, bits, kRows);
+  std::vector<std::size_t> ends;
+  for (std::size_t row = 0; row < kRows; ++row) {
+    const auto own = std::span(state_).subspan(row << (bits + 1), kernels::bit(bits));
+    std::ranges::fill(own, 0);
+    own[row * 517 % own.size()] = 0.6;
+    own[(row * 517 + own.size() / 2) % own.size()] = 0.8;
+    ends.push_back((row + 1) / 2 * 1000);  // Every other row has no shots.
+  }
+  upload();
+  const std::size_t row_bytes = amplitude_bytes(shape_.precision) << (bits + 1);
+  backend_->copy_row(0, static_cast<std::byte*>(backend_->data()) + 3 * row_bytes, bits);
+  std::vector<std::uint64_t> shots(ends.back());
+  backend_->sample_rows(ends, bits, 1, kernels::unit_vectors(bits), shots);
+  for (std::size_t row = 1; row < kRows; row += 2) {
+    const auto own = std::span(shots).subspan(ends[row - 1], 1000);
+    const kernels::Index light = row * 517 % kernels::bit(bits);
+    const auto hits = std::ranges::count(own, light);
+    EXPECT_NEAR(hits, 360, 76) << row;
+    EXPECT_EQ(hits + std::ranges::count(own, light ^ kernels::bit(bits - 1)), 1000) << row;
+  }
+  EXPECT_EQ(download()[3 * 517 % kernels::bit(bits)].real(), single() ? 0.6F : 0.6);
+}
+
 TEST_P(BackendSuite, SeesTheRankAboveTheAddressBitsOfThePass) {
   const int qubits = tiled_qubits();
   for (const int live_bits : {0, qubits - 1}) {

@@ -74,7 +74,12 @@ void run_row(const Pass& pass, const Complex* values, Index rank, Complex* row) 
 void run_pass_reference(const kernels::Shape& shape, const Pass& pass,
                         const kernels::Coefficients& coefficients, std::span<Complex> state) {
   for (Index row = 0; row < shape.rows; ++row) {
-    run_row(pass, coefficients.values.data() + row * coefficients.row_stride, shape.rank,
+    std::vector<Complex> values = coefficients.values;
+    for (const kernels::Patch& patch : coefficients.patches) {
+      if (patch.row != row) continue;
+      std::copy_n(&coefficients.patch_values[patch.from], patch.count, &values[patch.offset]);
+    }
+    run_row(pass, values.data() + row * coefficients.row_stride, shape.rank,
             &state[row << shape.address_bits]);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 #include <vector>
 
 #include "kernels/subspace.h"
@@ -174,7 +175,21 @@ class PassGenerator {
 
 RandomPass random_pass(const kernels::PassLimits& limits, const PassRecipe& recipe,
                        std::mt19937_64& random) {
-  return PassGenerator(limits, recipe, random).generate();
+  RandomPass result = PassGenerator(limits, recipe, random).generate();
+  if (!recipe.patches) return result;
+  kernels::Coefficients& numbers = result.coefficients;
+  numbers.patch_values = numbers.values;
+  for (std::size_t row = 0; row < recipe.coefficient_rows; ++row) {
+    for (const kernels::Step& step : result.pass.steps) {
+      if (!step.has_matrix || random() % 3 != 0) continue;
+      const std::size_t donor = random() % recipe.coefficient_rows;
+      numbers.patches.push_back({row, step.matrix.offset,
+                                 donor * numbers.row_stride + step.matrix.offset,
+                                 kernels::bit(2 * step.width() + step.matrix.selectors.size())});
+    }
+  }
+  numbers.values.resize(std::exchange(numbers.row_stride, 0));
+  return result;
 }
 
 kernels::Vectors random_basis(int count, int bits, std::mt19937_64& random) {

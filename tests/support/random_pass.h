@@ -19,6 +19,7 @@ struct PassRecipe {
   bool rearranges = false;
   bool unitary = true;
   std::size_t coefficient_rows = 1;  // With one, the row stride is zero.
+  bool patches = false;              // Whether the rows differ by patches of some matrices instead.
 };
 
 struct RandomPass {

@@ -1,0 +1,144 @@
+#include "simulator/branch/trajectories.h"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "gates/errors.h"
+#include "kernels/cpu/cpu.h"
+#include "simulator/branch/brancher.h"
+#include "simulator/branch/crew.h"
+#include "simulator/branch/parcels.h"
+#include "simulator/circuit_gates.h"
+#include "simulator/readout.h"
+#include "simulator/seed.h"
+#include "simulator/stopwatch.h"
+
+namespace qstride::branch {
+namespace {
+
+// Threads share the tiles of a larger batch well enough, and need no memory of their own for that.
+constexpr double kLargestBatchOfACore = 32 << 20;
+
+// A card waits for the host's planning unless a batch is larger than this.
+constexpr double kLargestBatchOfAFeeder = 1 << 30;
+constexpr int kMostFeeders = 4;
+
+int count_workers(const Strategy& strategy, int threads, std::size_t parcels) {
+  const Engine& engine = strategy.engine;
+  const bool on_gpu = engine.device() == Device::kGpu;
+  const double bytes = engine.bytes_needed() * static_cast<double>(strategy.rows);
+  if (bytes > (on_gpu ? kLargestBatchOfAFeeder : kLargestBatchOfACore)) return 1;
+  const double room = static_cast<double>(engine.bytes_free()) / (kFewStates * bytes);
+  const int most = on_gpu ? std::min(threads, kMostFeeders) : threads;
+  return static_cast<int>(
+      std::clamp<double>(std::min(room, static_cast<double>(parcels)), 1, most));
+}
+
+// An observable sees the last resets, which no sample does.
+Route route_of(const Circuit& circuit, const Outline& outline, const RunOptions& run) {
+  return {circuit, run.observables.empty() ? outline : Outline(circuit, /*observed=*/true)};
+}
+
+class Run {
+ public:
+  Run(const Route& route, const Strategy& strategy, const RunOptions& run, std::uint64_t seed)
+      : strategy_(strategy), job_(route, run, seed), averages_(run.observables.size()) {}
+
+  void run_chunk(std::uint64_t first, std::size_t count, int threads, std::size_t most_states) {
+    Shots shots(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      shots[i].number = first + i;
+      if (job_.route.hazard() > 0) shots[i].due = job_.dice.wait(0, shots[i]);
+    }
+    const auto parcels = cut_into_parcels(shots, job_.route, strategy_.rows);
+    if (branchers_.empty()) hire(parcels.size(), threads, most_states);
+    std::vector<std::vector<Average>> averages(parcels.size());
+    crew_->run(parcels.size(), [&](std::size_t parcel, int worker) {
+      averages[parcel] = branchers_[worker]->run(parcels[parcel]);
+    });
+    for (const std::vector<Average>& of_parcel : averages) {
+      for (std::size_t i = 0; i < of_parcel.size(); ++i) averages_[i].add(of_parcel[i]);
+    }
+  }
+
+  void report(Result& result) const {
+    std::vector<int> sources(job_.measured.size());
+    std::iota(sources.begin(), sources.end(), 0);
+    result.samples = {job_.records, job_.run.shots, job_.words, std::move(sources)};
+    for (const Average& average : averages_) {
+      result.expectations.push_back(average.mean);
+      result.standard_errors.push_back(average.standard_error());
+    }
+    for (const auto& brancher : branchers_) result.passes += brancher->passes();
+    result.timing_ms.allocate += allocate_ms_;
+  }
+
+ private:
+  void hire(std::size_t parcels, int threads, std::size_t most_states) {
+    const Stopwatch watch;
+    int workers = 1;
+    if (parcels > 1) {
+      if (threads == 0) threads = kernels::cpu::machine().threads;
+      workers = count_workers(strategy_, threads, parcels);
+    }
+    crew_.emplace(workers, [this] {
+      if (!job_.run.progress) return;
+      job_.run.progress(static_cast<double>(job_.finished) / static_cast<double>(job_.run.shots));
+    });
+    const Engine engine = strategy_.engine.with_threads(threads / workers);
+    const std::size_t states = std::min(most_states, states_for(engine, strategy_.rows, workers));
+    for (int worker = 0; worker < workers; ++worker) {
+      branchers_.push_back(std::make_unique<Brancher>(
+          job_, engine, strategy_.rows, states, [this, worker](double) { crew_->poll(worker); }));
+    }
+    allocate_ms_ = watch.milliseconds();
+  }
+
+  const Strategy& strategy_;
+  Job job_;
+  std::vector<Average> averages_;
+  std::optional<Crew> crew_;
+  std::vector<std::unique_ptr<Brancher>> branchers_;
+  double allocate_ms_ = 0;
+};
+
+}  // namespace
+
+Result run_branches(const Circuit& circuit, const Outline& outline, const Options& options,
+                    const RunOptions& run, const Overrides& overrides) {
+  if (!run.observables.empty() && run.shots < 2) {
+    throw InputError(
+        "an expectation value over trajectories needs at least 2 shots for its error, "
+        "but there are " +
+        std::to_string(run.shots));
+  }
+  const Stopwatch total;
+  const Route route = route_of(circuit, outline, run);
+  const Stopwatch choosing;
+  const Strategy strategy =
+      overrides.strategy ? *overrides.strategy : choose_strategy(route, options, run.shots);
+  Result result;
+  result.timing_ms.allocate = choosing.milliseconds();
+  result.num_qubits = circuit.num_qubits();
+  result.device = strategy.engine.device();
+  result.precision = strategy.engine.precision();
+  result.seed = settle_seed(run.seed);
+  Run whole(route, strategy, run, result.seed);
+  for (std::uint64_t first = 0; first < run.shots; first += overrides.chunk) {
+    whole.run_chunk(first, std::min<std::uint64_t>(overrides.chunk, run.shots - first),
+                    options.threads, overrides.most_states);
+  }
+  whole.report(result);
+  result.timing_ms.simulate = total.milliseconds() - result.timing_ms.allocate;
+  return result;
+}
+
+double estimate_seconds(const Circuit& circuit, const Outline& outline, const Options& options,
+                        const RunOptions& run) {
+  return choose_strategy(route_of(circuit, outline, run), options, run.shots).seconds;
+}
+
+}  // namespace qstride::branch
