@@ -78,8 +78,8 @@ class Instructions {
       }
       return step;
     }
-    GateSpec spec{name, qubits};
-    if (name == "unitary") {
+    GateSpec spec{std::string(find_gate(name).name), qubits};
+    if (spec.gate == "unitary") {
       spec.matrix = matrix_in(instruction["params"].list(1)[0]);
     } else {
       for (const Json& angle : values) spec.params.push_back(angle.number());

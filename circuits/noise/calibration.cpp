@@ -15,7 +15,7 @@ namespace {
 // Of a list of objects with a name, a unit and a value.
 const Json* property(const Json& list, std::string_view name) {
   for (const Json& each : list.list()) {
-    if (each["name"].string() == name) return each.find("value") != nullptr ? &each : nullptr;
+    if (each["name"].string() == name) return &each;
   }
   return nullptr;
 }
@@ -50,16 +50,10 @@ class CalibrationReader {
     for (const Json& gate : root["gates"].list()) gate.locate([&] { add_gate(gate); });
     if (on_grid_ && has_ninths_) model_.set_dt(kOldTick, true);
 
-    if (dead_.count() > 0) {
-      model_.add_warning(*model_.device() + " reports an error of 1 for " +
-                         count_of(dead_.count(), "gate") + " (" + dead_.text() +
-                         "); each depolarizes its qubits as far as a channel can");
-    }
-    if (truncated_.count() > 0) {
-      model_.add_warning(*model_.device() + " reports T2 > 2 T1 on " +
-                         count_of(truncated_.count(), "qubit") + " (" + truncated_.text() +
-                         "); T2 is taken as 2 T1 there");
-    }
+    report("an error of 1 for", "gate", dead_,
+           "each depolarizes its qubits as far as a channel can");
+    report("T2 > 2 T1 on", "qubit", truncated_, "T2 is taken as 2 T1 there");
+    report("no T1 for", "qubit", unmeasured_, "state 1 does not decay there");
     return std::move(model_);
   }
 
@@ -67,9 +61,16 @@ class CalibrationReader {
   // The tick of the devices whose pulses last a multiple of 16 such. No other gives ninths of a ns.
   static constexpr double kOldTick = 2e-9 / 9;
 
+  void report(const char* what, const char* noun, const ShortList& list, const char* remedy) {
+    if (list.count() == 0) return;
+    model_.add_warning(model_.device().value_or("") + " reports " + what + ' ' +
+                       count_of(list.count(), noun) + " (" + list.text() + "); " + remedy);
+  }
+
   void add_qubit(const Json& list) {
     const auto qubit = static_cast<int>(times_.size());
     const double t1 = seconds(list, "T1").value_or(kNeverRelaxes);
+    if (t1 == kNeverRelaxes) unmeasured_.add([&] { return std::to_string(qubit); });
     const std::optional<double> t2 = seconds(list, "T2");
     if (t2 > 2 * t1) truncated_.add([&] { return std::to_string(qubit); });
     times_.push_back({t1, std::min(t2.value_or(2 * t1), 2 * t1)});
@@ -120,6 +121,7 @@ class CalibrationReader {
   std::vector<Relaxation> times_;
   ShortList dead_;
   ShortList truncated_;
+  ShortList unmeasured_;
   bool on_grid_ = true;
   bool has_ninths_ = false;
 };

@@ -40,6 +40,15 @@ TEST(NoiseOps, OpenQasmKeepsItsDelays) {
   EXPECT_EQ(delays_of(parse(to_json(circuit), "g.json")), delays_of(circuit));
 }
 
+TEST(NoiseOps, CirqsWaitIsADelay) {
+  const Circuit circuit = parse(R"({"cirq_type": "Circuit", "moments": [{"cirq_type": "Moment",
+      "operations": [{"cirq_type": "GateOperation", "qubits": [{"cirq_type": "LineQubit", "x": 0}],
+      "gate": {"cirq_type": "WaitGate", "duration": {"cirq_type": "Duration", "picos": 5000}}}]}]})",
+                                "f.json");
+  EXPECT_THAT(delays_of(circuit), ElementsAre("5000ps"));
+  EXPECT_THAT(delays_of(parse(to_qasm(circuit), "g.qasm")), ElementsAre("5ns"));
+}
+
 TEST(NoiseOps, CallsOfADefinedGateAreLabelled) {
   const Circuit circuit = parse(R"(qubit[2] q; bit c; gate none a {} gate one a { x a; }
       gate two a, b { one b; cx a, b; } c = measure q[0];
