@@ -176,6 +176,26 @@ class TileKernel : public testing::Test {
     });
   }
 
+  void expect_contraction(const Kernel& kernel, const ContractJob& job) {
+    const Axes kept = kept_axes(job);
+    SCOPED_TRACE(describe(kept, job.k));
+    const Buffer a(random_, job.type, reach(kept, job.k, kA));
+    const Buffer b(random_, job.type, reach(kept, job.k, kB));
+    const auto op = [&](int i) { return job.conjugate[i] ? Unary::kConjugate : Unary::kIdentity; };
+    Call call;
+    call.inputs = {a.data(), b.data()};
+    expect_fold(kernel, call, kept, job.type, job.semiring, [&](const Offsets& start) {
+      Expected result{identity<Number>(addition(job.semiring)), 2};
+      for_each_point(job.k, start, [&](const Offsets& at) {
+        const Number term = combine(multiplication(job.semiring), evaluate(a, op(kA), at[kA]),
+                                    evaluate(b, op(kB), at[kB]));
+        result.value = combine(addition(job.semiring), result.value, term);
+        if (job.semiring == Semiring::kPlusTimes) result.size += size_of(term);
+      });
+      return result;
+    });
+  }
+
   // The last job is large enough for a block to take several tiles.
   static std::int64_t most(int round) { return round == kRounds - 1 ? 5'000'000 : 100'000; }
 
@@ -248,24 +268,16 @@ TEST_F(TileKernel, Reduces) {
 TEST_F(TileKernel, ContractsThinly) {
   for (int round = 0; round < kRounds; ++round) {
     const ContractJob job = random_contraction(random_, most(round));
-    const Axes kept = kept_axes(job);
-    SCOPED_TRACE(describe(kept, job.k));
-    const Buffer a(random_, job.type, reach(kept, job.k, kA));
-    const Buffer b(random_, job.type, reach(kept, job.k, kB));
-    const auto op = [&](int i) { return job.conjugate[i] ? Unary::kConjugate : Unary::kIdentity; };
-    Call call;
-    call.inputs = {a.data(), b.data()};
-    expect_fold(
-        gpu::prepare_thin(job, 0), call, kept, job.type, job.semiring, [&](const Offsets& start) {
-          Expected result{identity<Number>(addition(job.semiring)), 2};
-          for_each_point(job.k, start, [&](const Offsets& at) {
-            const Number term = combine(multiplication(job.semiring), evaluate(a, op(kA), at[kA]),
-                                        evaluate(b, op(kB), at[kB]));
-            result.value = combine(addition(job.semiring), result.value, term);
-            if (job.semiring == Semiring::kPlusTimes) result.size += size_of(term);
-          });
-          return result;
-        });
+    expect_contraction(gpu::prepare_thin(job, 0), job);
+  }
+}
+
+TEST_F(TileKernel, ContractsByTiles) {
+  for (int round = 0; round < kRounds; ++round) {
+    // Every few jobs have so few tiles that their depth is cut into parts.
+    const ContractJob job = round % 6 == 0 ? random_product(random_, {2, 40, 30, 3000})
+                                           : random_product(random_, {1 + round % 3, 300, 140, 50});
+    expect_contraction(gpu::prepare(job, 0), job);
   }
 }
 

@@ -35,6 +35,18 @@ void share_strides_with_c(const std::vector<Axes*>& lists) {
   }
 }
 
+// Gives a job that has its extents all the rest.
+ContractJob completed(Random& random, ContractJob job) {
+  job.type = random_type(random);
+  job.conjugate = {below(random, 2) == 0, below(random, 2) == 0};
+  if (!is_complex(job.type)) job.semiring = static_cast<Semiring>(below(random, 3));
+  random_strides(random, kA, {&job.k, &job.m, &job.batch});
+  random_strides(random, kB, {&job.n, &job.k, &job.batch});
+  random_strides(random, kD, {&job.n, &job.m, &job.batch});
+  share_strides_with_c({&job.n, &job.m, &job.batch});
+  return job;
+}
+
 }  // namespace
 
 Axes random_axes(Random& random, std::int64_t most) {
@@ -100,15 +112,13 @@ ReduceJob random_reduction(Random& random, std::int64_t most) {
 
 ContractJob random_contraction(Random& random, std::int64_t most) {
   ContractJob job;
-  job.type = random_type(random);
-  job.conjugate = {below(random, 2) == 0, below(random, 2) == 0};
-  if (!is_complex(job.type)) job.semiring = static_cast<Semiring>(below(random, 3));
   deal_axes(random, most, {&job.batch, &job.m, &job.n, &job.k});
-  random_strides(random, kA, {&job.k, &job.m, &job.batch});
-  random_strides(random, kB, {&job.n, &job.k, &job.batch});
-  random_strides(random, kD, {&job.n, &job.m, &job.batch});
-  share_strides_with_c({&job.n, &job.m, &job.batch});
-  return job;
+  return completed(random, job);
+}
+
+ContractJob random_product(Random& random, const std::array<std::int64_t, 4>& most) {
+  return completed(random, {random_axes(random, most[0]), random_axes(random, most[1]),
+                            random_axes(random, most[2]), random_axes(random, most[3])});
 }
 
 Axes kept_axes(const ContractJob& job) {

@@ -29,6 +29,9 @@ MapJob random_map(Random& random, std::int64_t most);
 ReduceJob random_reduction(Random& random, std::int64_t most);
 ContractJob random_contraction(Random& random, std::int64_t most);
 
+// A contraction with up to so many matrices, rows, columns and depths.
+ContractJob random_product(Random& random, const std::array<std::int64_t, 4>& most);
+
 Axes kept_axes(const ContractJob& job);
 std::string describe(const Axes& kept, const Axes& folded);
 

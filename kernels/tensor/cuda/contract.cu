@@ -1,0 +1,79 @@
+// Gives each contraction to cuBLAS, the tiled kernel or the thin one.
+#include <cstdint>
+#include <utility>
+
+#include "kernels/tensor/cuda/gemm.h"
+#include "kernels/tensor/cuda/gett_kernel.cuh"
+#include "kernels/tensor/cuda/gett_plan.h"
+#include "kernels/tensor/cuda/gpu.h"
+#include "kernels/tensor/cuda/thin.h"
+
+namespace qstride::kernels::tensor::cuda {
+namespace {
+
+bool is_aligned(const Call& call) {
+  const auto bits = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  return (bits(call.inputs[kA]) | bits(call.inputs[kB]) | bits(call.output)) % 16 == 0;
+}
+
+class TiledKernel {
+ public:
+  TiledKernel(const ContractJob& job, int device)
+      : job_(job),
+        device_(device),
+        card_(describe(device)),
+        shape_(gett::choose_shape(job, gett::limits_of(card_))),
+        aligned_(plan(true)),
+        sum_(aligned_.sum ? prepare(*aligned_.sum, device) : Kernel()),
+        gemm_(as_large_gemm(job)) {
+    if (gemm_ && !have_cublas()) gemm_.reset();
+  }
+
+  void operator()(const Call& call) const {
+    const OnCard card(device_);
+    if (gemm_ && (call.inputs[kC] == nullptr || call.inputs[kC] == call.output)) {
+      return run(*gemm_, device_, call);
+    }
+    if (!sum_) return multiply(call);
+    const auto parts = scratch(aligned_.work_bytes(), device_, call.execution.stream);
+    multiply({.inputs = {call.inputs[kA], call.inputs[kB]},
+              .output = parts.get(),
+              .execution = call.execution});
+    Call sum = call;
+    sum.inputs = {parts.get(), nullptr, call.inputs[kC]};
+    sum_(sum);
+  }
+
+ private:
+  gett::Plan plan(bool aligned) const {
+    return gett::plan_tiles(job_, shape_, gett::limits_of(card_), aligned);
+  }
+
+  void multiply(const Call& call) const {
+    gett::launch(is_aligned(call) ? aligned_.code : plan(false).code, job_.type, job_.semiring,
+                 card_, call);
+  }
+
+  ContractJob job_;
+  int device_;
+  const Device& card_;
+  gett::Shape shape_;
+  gett::Plan aligned_;
+  Kernel sum_;
+  std::optional<Gemm> gemm_;
+};
+
+}  // namespace
+
+Kernel prepare(const ContractJob& job, int device) {
+  if (volume(job.m) < volume(job.n)) {
+    return [kernel = prepare(gett::mirrored(job), device)](Call call) {
+      std::swap(call.inputs[kA], call.inputs[kB]);
+      kernel(call);
+    };
+  }
+  if (gett::suits_tiles(job, gett::limits_of(describe(device)))) return TiledKernel(job, device);
+  return prepare_thin(job, device);
+}
+
+}  // namespace qstride::kernels::tensor::cuda
