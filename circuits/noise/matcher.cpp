@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <iterator>
 
-#include "circuits/noise/wording.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
 
 namespace qstride::noise {
+namespace {
+
+bool is_label(std::string_view name) {
+  return gate_or_null(name) == nullptr && std::ranges::count(kOtherRuleNames, name) == 0;
+}
+
+}  // namespace
 
 const Matcher::Rules* Matcher::find(std::string_view name, const std::vector<int>& qubits) {
   const NoiseModel::ByQubits* named = model_.rules_named(name);
@@ -116,10 +122,51 @@ std::vector<ReadoutErrorOp> Matcher::readout(std::map<int, int> bits, int variab
   return ops;
 }
 
+// So many rules on given qubits were made for a whole device, of which a circuit uses a part.
+bool Matcher::covers_a_device() const {
+  constexpr std::size_t kMostByHand = 8;
+  std::size_t count = 0;
+  bool any_used = false;
+  for (std::size_t i = 0; i < used_.size(); ++i) {
+    if (model_.rules()[i].qubits.empty()) continue;
+    ++count;
+    any_used |= used_[i];
+  }
+  for (std::size_t i = 0; i < used_readout_.size(); ++i) {
+    if (model_.readout()[i].qubits.empty()) continue;
+    ++count;
+    any_used |= used_readout_[i];
+  }
+  return count > kMostByHand && any_used;
+}
+
+ShortList Matcher::unused_rules() const {
+  const bool is_broad = covers_a_device();
+  ShortList list;
+  for (std::size_t i = 0; i < used_.size(); ++i) {
+    const NoiseRule& rule = model_.rules()[i];
+    if (used_[i] ||
+        (is_broad && !rule.qubits.empty() && std::ranges::none_of(rule.gates, is_label)))
+      continue;
+    list.add([&] {
+      std::string names;
+      for (const std::string& name : rule.gates)
+        names.append(names.empty() ? "" : " or ").append(quote(name));
+      return on_qubits(names, rule.qubits);
+    });
+  }
+  for (std::size_t i = 0; i < used_readout_.size(); ++i) {
+    const std::vector<int>& qubits = model_.readout()[i].qubits;
+    if (used_readout_[i] || (is_broad && qubits.size() == 1)) continue;
+    list.add([&] { return on_qubits("readout", qubits); });
+  }
+  return list;
+}
+
 std::vector<std::string> Matcher::warnings() const {
   std::vector<std::string> all;
-  ShortList list;
   if (const std::optional<std::string>& device = model_.device()) {
+    ShortList list;
     for (const auto& gate : lacking_)
       list.add([&] { return on_qubits(quote(gate.first), gate.second); });
     if (list.count() > 0) {
@@ -127,30 +174,14 @@ std::vector<std::string> Matcher::warnings() const {
                     " has no calibration for them: " + list.text() +
                     "; transpile the circuit for the device");
     }
-  } else {
-    for (std::size_t i = 0; i < used_.size(); ++i) {
-      const NoiseRule& rule = model_.rules()[i];
-      const auto text = [&] {
-        std::string names;
-        for (const std::string& name : rule.gates)
-          names.append(names.empty() ? "" : " or ").append(quote(name));
-        return on_qubits(names, rule.qubits);
-      };
-      if (!used_[i]) list.add(text);
-    }
-    for (std::size_t i = 0; i < used_readout_.size(); ++i) {
-      if (!used_readout_[i])
-        list.add([&] { return on_qubits("readout", model_.readout()[i].qubits); });
-    }
-    if (list.count() > 0) {
-      all.push_back(count_of(list.count(), "rule") + " of the noise model " +
-                    (list.count() == 1 ? "matches" : "match") +
-                    " no gate of the circuit: " + list.text());
-    }
+  } else if (const ShortList list = unused_rules(); list.count() > 0) {
+    all.push_back(count_of(list.count(), "rule") + " of the noise model " +
+                  (list.count() == 1 ? "matches" : "match") +
+                  " no gate of the circuit: " + list.text());
   }
   if (met_open_delay_) {
     all.emplace_back(
-        "a delay whose length is not a constant runs without relaxation; schedule the circuit "
+        "a delay of unknown length runs without relaxation; schedule the circuit "
         "first");
   }
   if (used_dt_ && model_.dt_is_guess()) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "circuits/noise/model.h"
+#include "circuits/noise/wording.h"
 
 namespace qstride::noise {
 
@@ -41,6 +42,8 @@ class Matcher {
   std::span<const GateError> errors_of(std::string_view name, const Rules* rules,
                                        std::size_t width);
   double seconds_of(const DelayOp& delay);
+  bool covers_a_device() const;
+  ShortList unused_rules() const;
 
   const NoiseModel& model_;
   std::vector<bool> used_;

@@ -62,7 +62,7 @@ std::vector<GateError> fitted(const GateError& error, std::size_t gate_qubits) {
 
 std::string_view rule_name(std::string_view name) {
   if (const Gate* gate = gate_or_null(name)) return gate->name;
-  for (const std::string_view other : {"measure", "reset", "delay"}) {
+  for (const std::string_view other : kOtherRuleNames) {
     if (lower_case(name) == other) return other;
   }
   return name;

@@ -1,6 +1,7 @@
 // A noise model: rules that say which errors go with which gates, each checked as it is added.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -17,6 +18,9 @@ namespace qstride {
 
 // In a rule: any gate that no other rule matches.
 inline constexpr std::string_view kAnyGate = "*";
+
+// The ops other than gates that a rule can name.
+inline constexpr std::array<std::string_view, 3> kOtherRuleNames{"measure", "reset", "delay"};
 
 // A channel that goes with a gate.
 struct GateError {

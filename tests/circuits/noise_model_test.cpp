@@ -115,6 +115,17 @@ TEST(NoiseModel, WarnsOfRulesWithoutGatesAndOfGatesThatADeviceLacks) {
               ElementsAre(HasSubstr(R"(: "h", "x" on qubit 1;)")));
 }
 
+TEST(NoiseModel, AModelForManyQubitsWarnsOnlyOfStrangeNames) {
+  NoiseModel model;
+  for (int qubit = 0; qubit < 20; ++qubit)
+    model.add({{"x", "sx"}, {qubit}}).add({{"reset"}, {qubit}});
+  const Circuit circuit = parse("qubit[2] q; x q;", "f.qasm");
+  EXPECT_THAT(apply_noise(model, circuit).warnings, ElementsAre());
+  EXPECT_THAT(apply_noise(model, Circuit(2)).warnings, ElementsAre(HasSubstr("and 36 more")));
+  model.add({{"sxx"}, {0}});
+  EXPECT_THAT(apply_noise(model, circuit).warnings, ElementsAre(HasSubstr("1 rule")));
+}
+
 TEST(NoiseModel, ACalibrationIsMendedAndSaysSo) {
   const NoiseModel model = load_noise(source_path("tests/circuits/samples/calibration.json"));
   EXPECT_THAT(model.warnings(), ElementsAre(HasSubstr("error of 1 for 1 gate"),

@@ -40,6 +40,13 @@ TEST(NoiseOps, OpenQasmKeepsItsDelays) {
   EXPECT_EQ(delays_of(parse(to_json(circuit), "g.json")), delays_of(circuit));
 }
 
+TEST(NoiseOps, QiskitsNumberedDelaysAreDelays) {
+  const Circuit circuit = parse(R"(OPENQASM 2.0; opaque delay(param0) q0; qreg q[1];
+      opaque delay_1405(param0) q0; delay(16.0) q[0]; delay_1405(32.0) q[0]; delay(1e-6) q;)",
+                                "f.qasm");
+  EXPECT_THAT(delays_of(circuit), ElementsAre("16dt", "32dt", "?"));
+}
+
 TEST(NoiseOps, CirqsWaitIsADelay) {
   const Circuit circuit = parse(R"({"cirq_type": "Circuit", "moments": [{"cirq_type": "Moment",
       "operations": [{"cirq_type": "GateOperation", "qubits": [{"cirq_type": "LineQubit", "x": 0}],

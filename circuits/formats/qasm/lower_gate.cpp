@@ -115,6 +115,9 @@ void Lowering::apply(const GateDefinition& gate, Arguments given) {
     spec_.control_values.clear();
     return emit(*gate.row, spec_, std::span(angles_).subspan(given.angles));
   }
+  if (gate.is_delay && captured_ == nullptr) {
+    circuit_.delay(delay_in_ticks(angles_[given.angles], {qubits.begin(), qubits.end()}));
+  }
   if (gate.definition == nullptr) return;
   const Node& definition = *gate.definition;
   if (definition.last->is_empty()) {

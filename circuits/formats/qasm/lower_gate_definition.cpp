@@ -16,6 +16,13 @@ const Gate* row_named(std::string_view name) {
   return row != nullptr && row->fill != nullptr ? row : nullptr;
 }
 
+// Qiskit's exporter declares one such for each further length of delay.
+bool is_numbered_delay(std::string_view name) {
+  constexpr std::string_view kStart = "delay_";
+  return name.starts_with(kStart) &&
+         name.find_first_not_of("0123456789", kStart.size()) == std::string_view::npos;
+}
+
 GateDefinition definition_of(const Gate& row) {
   return {row.params.size(), static_cast<std::size_t>(row.num_qubits()), &row};
 }
@@ -93,7 +100,10 @@ void Lowering::define_gate(Node& definition) {
         std::cmp_equal(row->num_qubits(), gate.num_qubits)) {
       gate = definition_of(*row);
     }
-    if (name.word == Word::kDelay) gate.definition = nullptr;
+    if (name.word == Word::kDelay || is_numbered_delay(name.text)) {
+      gate.definition = nullptr;
+      gate.is_delay = gate.num_angles == 1;
+    }
   }
   if (is_name(name.text)) gate.label = name.text;
   name.gate = &gates_.emplace_back(gate);

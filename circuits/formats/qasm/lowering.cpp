@@ -7,6 +7,15 @@
 #include <utility>
 
 namespace qstride::qasm {
+namespace {
+
+std::optional<double> length_of(const Expression& duration) {
+  const Value* number = duration.constant();
+  if (number == nullptr || !std::isfinite(number->real()) || number->real() < 0) return {};
+  return number->real();
+}
+
+}  // namespace
 
 using enum Syntax;
 
@@ -136,21 +145,23 @@ void Lowering::on_qubits(const Node& statement) {
   }
 }
 
-// A plain number counts ticks, as in Qiskit's OpenQASM 2. A simulation without noise needs no
-// duration, so one that cannot be worked out is no fault here.
+DelayOp delay_in_ticks(const Expression& duration, std::vector<int> qubits) {
+  const std::optional<double> ticks = length_of(duration);
+  return {std::move(qubits), ticks && *ticks == std::trunc(*ticks) ? ticks : std::nullopt};
+}
+
+// A simulation without noise needs no duration, so one that cannot be worked out is no fault here.
 DelayOp Lowering::delay_for(const Node& duration, std::vector<int> qubits) {
-  DelayOp delay{std::move(qubits)};
+  Operand value{kDurationType};
   try {
-    if (acts(duration)) return delay;
-    const Operand value = evaluate(duration, Use::kReal);
-    const Value* number = value.low.constant();
-    if (value.type == kDurationType || number == nullptr) return delay;
-    if (std::isfinite(number->real()) && number->real() >= 0) delay.duration = number->real();
-    if (value.type == kNanosecondsType) delay.unit = DelayOp::Unit::kNs;
+    if (!acts(duration)) value = evaluate(duration, Use::kReal);
   } catch (const Fault&) {
-    delay.duration.reset();
+    return {std::move(qubits)};
   }
-  return delay;
+  if (value.type == kDurationType) return {std::move(qubits)};
+  if (!value.type.is_duration()) return delay_in_ticks(value.low, std::move(qubits));
+  return {std::move(qubits), length_of(value.low),
+          value.type == kTicksType ? DelayOp::Unit::kDt : DelayOp::Unit::kNs};
 }
 
 void Lowering::foresee(double steps) const {

@@ -25,8 +25,13 @@ struct GateDefinition {
   const Gate* row = nullptr;
   const Node* definition = nullptr;  // Its kGate.
   double least_steps = 1;
+  bool is_delay = false;
   std::string_view label{};  // Its name, unless that cannot be one in a circuit.
 };
+
+// From a plain number, as in Qiskit's OpenQASM 2. That drops the unit, so only a whole number is
+// taken for a count of ticks.
+DelayOp delay_in_ticks(const Expression& duration, std::vector<int> qubits);
 
 // How a statement ends. The value of an exit that is taken at run time is kept in a variable, and
 // what follows is guarded by that variable being 0.
