@@ -65,10 +65,14 @@ std::vector<bool> seen_at_end(const Circuit& circuit, const Outline& outline, Ke
 
 class NoisyCircuitBuilder {
  public:
-  NoisyCircuitBuilder(const NoiseModel& model, const Circuit& circuit)
-      : model_(model), circuit_(circuit), outline_(circuit), matcher_(model) {}
+  NoisyCircuitBuilder(const NoiseModel& model, const Circuit& circuit, KeepNoise keep)
+      : model_(model),
+        circuit_(circuit),
+        keep_(keep),
+        outline_(circuit, keep != KeepNoise::kOfCounts),
+        matcher_(model) {}
 
-  NoisyCircuit build(KeepNoise keep) {
+  NoisyCircuit build() {
     try {
       walk();
     } catch (const InputError& error) {
@@ -82,8 +86,9 @@ class NoisyCircuitBuilder {
       add_readout_errors();
     }
     std::vector<bool> dropped(ops_.size());
-    noise::drop_unseen(ops_, added_, seen_at_end(circuit_, outline_, keep), dropped);
-    if (keep != KeepNoise::kAll) noise::drop_on_zeros(ops_, added_, circuit_.num_qubits(), dropped);
+    noise::drop_unseen(ops_, added_, seen_at_end(circuit_, outline_, keep_), dropped);
+    if (keep_ != KeepNoise::kAll)
+      noise::drop_on_zeros(ops_, added_, circuit_.num_qubits(), dropped);
     Circuit noisy = assemble(dropped);
     if (measures_all) {
       noisy.num_clbits_ = std::max(circuit_.num_qubits(), bits_read(circuit_));
@@ -230,6 +235,7 @@ class NoisyCircuitBuilder {
 
   const NoiseModel& model_;
   const Circuit& circuit_;
+  const KeepNoise keep_;
   const Outline outline_;
   noise::Matcher matcher_;
 
@@ -246,7 +252,7 @@ class NoisyCircuitBuilder {
 };
 
 NoisyCircuit apply_noise(const NoiseModel& model, const Circuit& circuit, KeepNoise keep) {
-  return NoisyCircuitBuilder(model, circuit).build(keep);
+  return NoisyCircuitBuilder(model, circuit, keep).build();
 }
 
 }  // namespace qstride

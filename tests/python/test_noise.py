@@ -69,6 +69,12 @@ def test_idle_qubits_of_a_scheduled_circuit_take_no_memory(sim):
     assert sim.plan(circuit, noise=model).bytes_needed < 1 << 20
 
 
+def test_an_observable_sees_the_noise_of_a_last_reset(sim):
+    model = qs.NoiseModel().add("reset", "bit_flip", 1).add_readout(MISREADS_ONE)
+    circuit = qs.Circuit(2).h(0).measure(0, 0).reset(0)
+    assert sim.expectation(circuit, "Z0 Z1", noise=model) == pytest.approx(-1, abs=1e-5)
+
+
 def test_a_rule_that_matches_nothing_warns():
     model = qs.NoiseModel().add("x", "bit_flip", 0.1).add("cx", "bit_flip", 0.1, qubits=[1, 0])
     circuit = qs.Circuit(2).x(0).cx(0, 1)
