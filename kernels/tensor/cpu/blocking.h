@@ -1,0 +1,34 @@
+// How a contraction is cut: into tiles for the caches, and into tasks for the threads.
+#pragma once
+
+#include <vector>
+
+#include "kernels/tensor/cpu/block.h"
+
+namespace qstride::kernels::tensor::cpu {
+
+// A task streams tiles of the larger operand past a slab of the smaller, which it packs once.
+struct Blocking {
+  // The job's m holds the finest axis of D that is not in the batch.
+  Blocking(const ContractJob& job, Type output, const Routines& routines);
+
+  const Block& block(int m_shape, int n_shape, int k_shape) const {
+    return blocks[(m_shape * sides[kB].shapes() + n_shape) * k.shapes() + k_shape];
+  }
+
+  // The tiles of m and n that one task takes, by Operand. Results do not depend on them.
+  std::array<std::int64_t, 2> task_tiles(std::int64_t products, int workers) const;
+
+  Tiling batch;                 // Its tiles are single elements.
+  std::array<Tiling, 2> sides;  // Those of m and n, by Operand.
+  Tiling k;
+  std::vector<Block> blocks;
+  Operand streamed = kA;
+  Operand resident = kB;
+  std::int64_t slab_depth = 1;  // In tiles of k.
+
+  // The most that a tile takes, by Operand, if any is packed or has a detour.
+  std::array<std::int64_t, 4> tile_bytes{};
+};
+
+}  // namespace qstride::kernels::tensor::cpu
