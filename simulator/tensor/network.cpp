@@ -127,7 +127,8 @@ Network::Network(const Equation& equation, const Operands& operands, OutputRule 
   Modes written = equation.output.value_or(Modes{kEllipsis});
   for (const int label : labels_) {
     if (equation.output || label < 0) continue;
-    const bool summed = std::ranges::equal_range(all, label).size() > 1;
+    const bool summed =
+        std::ranges::upper_bound(all, label) - std::ranges::lower_bound(all, label) > 1;
     if (rule != OutputRule::kSums || !summed) written.push_back(label);
   }
   if (operands.output && rule == OutputRule::kBroadcasts) {

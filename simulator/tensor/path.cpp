@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <queue>
+#include <random>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #include "gates/errors.h"
 
@@ -101,8 +104,14 @@ Tree optimal_tree(const Shapes& shapes) {
   return forest.tree;
 }
 
-// Always joins the neighbours whose product is smallest, less `credit` times their own sizes.
-Tree greedy_tree(const Shapes& shapes, double credit) {
+// Unlike the standard distributions, it is the same in every standard library.
+double unit_draw(std::minstd_rand& random) {
+  return static_cast<double>(random()) / std::minstd_rand::max();
+}
+
+// Always joins the neighbours whose product is smallest, less `credit` times their own sizes. Each
+// such score is blurred by a random factor of up to `blur`.
+Tree greedy_tree(const Shapes& shapes, double credit, double blur, std::minstd_rand& random) {
   // Keeps the work linear where one mode is in very many tensors.
   constexpr std::size_t kMostNeighbours = 16;
   using Offer = std::tuple<double, int, int>;
@@ -126,7 +135,8 @@ Tree greedy_tree(const Shapes& shapes, double credit) {
     neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
     for (const int other : neighbours) {
       const double product = forest.size(forest.pair(other, tensor).kept);
-      offers.emplace(product - credit * (size(other) + size(tensor)), other, tensor);
+      const double score = product - credit * (size(other) + size(tensor));
+      offers.emplace(score * std::pow(blur, unit_draw(random)), other, tensor);
     }
   };
 
@@ -165,11 +175,21 @@ double multiply_adds(const Tree& tree) {
 
 Tree search_tree(const Shapes& shapes) {
   if (shapes.inputs.size() <= kMostOptimalInputs) return optimal_tree(shapes);
-  std::vector<Tree> trees;
-  for (const double credit : {1.0, 0.0, 0.5, 2.0, 8.0}) {
-    trees.push_back(greedy_tree(shapes, credit));
+  // A try takes a CPU about as long as a tenth of this many multiply-adds for each input.
+  const double price = 3e5 * static_cast<double>(shapes.inputs.size());
+  constexpr std::array kCredits{1.0, 0.5, 2.0, 0.0, 8.0};
+  constexpr std::size_t kMostTries = 128;
+  std::minstd_rand random;
+  Tree best = greedy_tree(shapes, kCredits[0], 1, random);
+  for (std::size_t tries = 1; tries < kMostTries; ++tries) {
+    const bool plain = tries < kCredits.size();
+    if (!plain && multiply_adds(best) < price * tries) break;
+    const double credit = plain ? kCredits[tries] : std::exp2(4 * unit_draw(random) - 2);
+    const double blur = plain ? 1 : 1 + 2 * unit_draw(random);
+    Tree tree = greedy_tree(shapes, credit, blur, random);
+    if (multiply_adds(tree) < multiply_adds(best)) best = std::move(tree);
   }
-  return *std::ranges::min_element(trees, {}, multiply_adds);
+  return best;
 }
 
 Tree follow_path(const Shapes& shapes, const Path& path) {

@@ -27,7 +27,8 @@ struct Shapes {
 
 inline constexpr int kMostOptimalInputs = 10;
 
-// Has the fewest multiply-adds for up to kMostOptimalInputs, and is greedy for more.
+// Has the fewest multiply-adds for up to kMostOptimalInputs, and for more is the best of some
+// greedy searches: the more, the costlier the contraction. It depends on the shapes alone.
 Tree search_tree(const Shapes& shapes);
 
 // Throws InputError if the path does not contract all the inputs.
