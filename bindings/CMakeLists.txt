@@ -1,12 +1,15 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.12 CONFIG REQUIRED)  # Earlier ones misread the arrays of NumPy 2.
+find_package(dlpack CONFIG REQUIRED)
 
 # NO_EXTRAS: link-time optimisation would double the build and speed nothing up.
 pybind11_add_module(qstride_python NO_EXTRAS
   action.cpp circuit.cpp dynamic.cpp expression.cpp gates.cpp gil.cpp module.cpp result.cpp
   noise.cpp observables.cpp simulator.cpp state.cpp system.cpp)
+target_sources(qstride_python PRIVATE
+  tensor/array.cpp tensor/call.cpp tensor/request.cpp tensor/tensor.cpp)
 qstride_unify(qstride_python)
-target_link_libraries(qstride_python PRIVATE qstride::qstride)
+target_link_libraries(qstride_python PRIVATE qstride::qstride dlpack::dlpack)
 
 # Keeps our copy of the CUDA runtime apart from that of PyTorch or any other module.
 target_link_options(qstride_python PRIVATE LINKER:--exclude-libs,ALL)
@@ -14,7 +17,7 @@ target_link_options(qstride_python PRIVATE LINKER:--exclude-libs,ALL)
 # The package is whole in the build folder, for PYTHONPATH=BUILD/python.
 set(package ${PROJECT_BINARY_DIR}/python/qstride)
 set_target_properties(qstride_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-foreach(file __init__.py _core.pyi py.typed)
+foreach(file __init__.py _arrays.py _core.pyi py.typed tensor.py tensor.pyi)
   configure_file(qstride/${file} ${package}/${file} COPYONLY)
 endforeach()
 

@@ -21,6 +21,7 @@ void bind_result(py::module_& module);
 void bind_state(py::module_& module);
 void bind_simulator(py::module_& module);
 void bind_system(py::module_& module);
+void bind_tensor(py::module_& parent);
 
 // From a number or an Expression.
 Expression angle_of(const py::object& value);

@@ -21,4 +21,5 @@ PYBIND11_MODULE(_core, module) {
   python::bind_state(module);
   python::bind_simulator(module);
   python::bind_system(module);
+  python::bind_tensor(module);
 }

@@ -1,5 +1,6 @@
 """A quantum state-vector simulator for GPUs and CPUs."""
 
+from qstride import tensor
 from qstride._core import (
     Action,
     Circuit,
@@ -50,4 +51,5 @@ __all__ = [
     "info",
     "load",
     "loads",
+    "tensor",
 ]

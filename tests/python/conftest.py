@@ -2,7 +2,9 @@
 
 import subprocess
 
+import numpy as np
 import pytest
+from tensor_libraries import Library
 
 import qstride as qs
 
@@ -32,6 +34,22 @@ def sim(device, precision):
 @pytest.fixture
 def atol(precision):
     return {"double": 1e-12, "single": 1e-5}[precision]
+
+
+@pytest.fixture(params=["numpy", "torch-cpu", "torch-gpu", "cupy"])
+def library(request):
+    return Library(request.param)
+
+
+@pytest.fixture(params=["numpy", "torch-gpu"])
+def engine(request):
+    """A library for each device, for the tests that are about the arithmetic alone."""
+    return Library(request.param)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
 
 
 @pytest.fixture

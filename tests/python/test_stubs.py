@@ -22,7 +22,7 @@ def test_the_gate_methods_follow_the_gate_table():
 
 def test_the_stubs_declare_what_the_module_has():
     body = ast.parse(STUBS).body
-    assert declared(body) == public(dir(qs._core)) == public(qs.__all__)
+    assert declared(body) == public(dir(qs._core)) == public(qs.__all__) - {"tensor"}
     for node in body:
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
             assert declared(node.body) == public(vars(getattr(qs, node.name))), node.name

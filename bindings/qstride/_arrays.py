@@ -1,0 +1,68 @@
+"""Turns what qstride.tensor cannot read in place into arrays that it can."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from qstride._core import InputError
+
+DLPACK_CPU = 1
+
+
+def _library(array: object) -> Any:
+    """PyTorch or CuPy, if the array is theirs. Neither is ever imported here."""
+    for name, kind in ("torch", "Tensor"), ("cupy", "ndarray"):
+        if isinstance(array, getattr(sys.modules.get(name), kind, ())):
+            return sys.modules[name]
+    return None
+
+
+def _floating(array: Any) -> Any:
+    """An aligned copy in native byte order, of an array of NumPy or CuPy."""
+    kind = array.dtype.kind
+    return array.astype(np.float64 if kind in "biu" else array.dtype.newbyteorder("="))
+
+
+def _number(value: complex, like: Any) -> Any:
+    """A plain number takes the precision of the arrays beside it, as in NumPy."""
+    real = np.dtype(f"f{like.real.itemsize}")
+    return np.asarray(value, np.result_type(real, 1j if isinstance(value, complex) else 1.0))
+
+
+def readable(value: Any, name: str, like: Any) -> Any:
+    """`like` is another operand or None. What is no array yet goes to its device."""
+    if (own := _library(value)) and own.__name__ == "torch":
+        if value.is_floating_point() or value.is_complex():
+            return value.clone()  # Applies a pending conjugation or negation.
+        return value.double()
+    if own:
+        with value.device:
+            return _floating(value)
+    if isinstance(value, np.ndarray):
+        return _floating(value) if value.dtype.kind in "biufc" else value
+
+    library = _library(like)
+    if hasattr(value, "__dlpack_device__") and not isinstance(value, np.generic):
+        if value.__dlpack_device__()[0] == DLPACK_CPU:
+            return np.from_dlpack(value)
+        if library:
+            return library.from_dlpack(value)
+        raise InputError(
+            f"{name} is not on the CPU, and its library cannot hold the result; "
+            "pass it through torch.from_dlpack or cupy.from_dlpack"
+        )
+
+    plain = like is not None and type(value) in (bool, int, float, complex)
+    array = _number(value, like) if plain else readable(np.asarray(value), name, None)
+    if not library or array.dtype.char not in "efdFD":
+        return array
+    if library.__name__ == "torch":
+        return library.as_tensor(array, device=like.device)
+    with like.device:
+        return library.asarray(array)
+
+
+def cupy_empty(like: Any, shape: tuple[int, ...], dtype: object) -> Any:
+    with like.device:
+        return sys.modules["cupy"].empty(shape, dtype)

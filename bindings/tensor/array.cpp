@@ -1,0 +1,226 @@
+#include "bindings/tensor/array.h"
+
+#include <dlpack/dlpack.h>
+#include <pybind11/numpy.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+
+#include "gates/errors.h"
+#include "simulator/tensor/layout.h"
+
+namespace qstride::python {
+namespace {
+
+using namespace py::literals;
+using tensor::Type;
+
+// NumPy's number for each Type. It has no complex32.
+constexpr std::array kNumpyTypes{23, 11, 12, -1, 14, 15};
+
+// A library that has been imported. Its objects are never released.
+struct Imported {
+  py::handle module;
+  py::handle array_class;
+};
+
+const Imported& imported(Library library) {
+  static std::array<Imported, 2> libraries;
+  const bool torch = library == Library::kTorch;
+  Imported& found = libraries[torch ? 0 : 1];
+  if (found.module) return found;
+  const py::handle module =
+      PyDict_GetItemString(PyImport_GetModuleDict(), torch ? "torch" : "cupy");
+  if (const char* name = torch ? "Tensor" : "ndarray"; module && py::hasattr(module, name)) {
+    found = {module.inc_ref(), py::getattr(module, name).release()};
+  }
+  return found;
+}
+
+bool is_true(const py::object& flag) { return flag.ptr() == Py_True; }
+
+std::optional<Array> view_numpy(py::handle value) {
+  const auto source = py::reinterpret_borrow<py::array>(value);
+  const py::dtype dtype = source.dtype();
+  const auto* const type = std::ranges::find(kNumpyTypes, dtype.num());
+  const char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
+  if (type == kNumpyTypes.end() || dtype.byteorder() == foreign_order) return std::nullopt;
+  Array array;
+  array.type = static_cast<Type>(type - kNumpyTypes.begin());
+  array.data = const_cast<void*>(source.data());
+  array.extents = {source.shape(), static_cast<std::size_t>(source.ndim())};
+  array.strides = source.strides();
+  array.stride_shift = std::countr_zero(element_bytes(array.type));
+  return array;
+}
+
+std::optional<Array> view_capsule(py::object capsule, Role role) {
+  const auto* const managed =
+      static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  if (managed == nullptr) throw py::error_already_set();
+  const DLTensor& source = managed->dl_tensor;
+  const bool complex = source.dtype.code == kDLComplex;
+  const int real_bits = source.dtype.bits / (complex ? 2 : 1);
+  if ((!complex && source.dtype.code != kDLFloat) || source.dtype.lanes != 1 ||
+      (real_bits != 16 && real_bits != 32 && real_bits != 64)) {
+    return std::nullopt;
+  }
+  Array array;
+  const auto real = static_cast<Type>(real_bits / 32);
+  array.type = complex ? complex_type(real) : real;
+  const auto place = source.device.device_type;
+  if (place == kDLCUDA || place == kDLCUDAManaged) {
+    array.device = source.device.device_id;
+  } else if (place != kDLCPU && place != kDLCUDAHost) {
+    throw InputError(role.name() + " is neither on the CPU nor on a CUDA device");
+  }
+  array.data = static_cast<char*>(source.data) + source.byte_offset;
+  array.extents = {source.shape, static_cast<std::size_t>(source.ndim)};
+  array.strides = source.strides;
+  array.capsule = std::move(capsule);
+  return array;
+}
+
+// DLPack carries neither gradients nor PyTorch's pending conjugation and negation.
+std::optional<Array> view_torch(py::handle value, Role role, bool may_be_conjugated) {
+  const py::handle torch = imported(Library::kTorch).module;
+  if (is_true(value.attr("requires_grad")) && is_true(torch.attr("is_grad_enabled")())) {
+    throw InputError(role.name() +
+                     " requires a gradient, which qstride.tensor does not record; detach() it, or "
+                     "call under torch.no_grad()");
+  }
+  const bool conjugated = is_true(value.attr("is_conj")());
+  if ((conjugated && !may_be_conjugated) || is_true(value.attr("is_neg")())) return std::nullopt;
+  const py::object stored =
+      conjugated ? value.attr("conj")() : py::reinterpret_borrow<py::object>(value);
+  auto array = view_capsule(torch.attr("to_dlpack")(stored), role);
+  if (array) array->conjugated = conjugated;
+  return array;
+}
+
+bool is_aligned(const Array& array) {
+  const std::int64_t mask = (1 << array.stride_shift) - 1;
+  for (std::size_t axis = 0; mask != 0 && axis < array.extents.size(); ++axis) {
+    if (array.extents[axis] > 1 && (array.strides[axis] & mask) != 0) return false;
+  }
+  return (reinterpret_cast<std::uintptr_t>(array.data) & (element_bytes(array.type) - 1)) == 0;
+}
+
+std::optional<Array> view_in_place(py::handle value, Role role, bool may_be_conjugated) {
+  const Library library = library_of(value);
+  std::optional<Array> array;
+  if (library == Library::kNumpy) array = view_numpy(value);
+  if (library == Library::kTorch) array = view_torch(value, role, may_be_conjugated);
+  // A stream of -1 asks for no waiting: the work will go on CuPy's own.
+  if (library == Library::kCupy) {
+    array = view_capsule(value.attr("__dlpack__")("stream"_a = -1), role);
+  }
+  if (!array || !is_aligned(*array)) return std::nullopt;
+  array->library = library;
+  array->object = py::reinterpret_borrow<py::object>(value);
+  return array;
+}
+
+std::string type_refusal(py::handle value, Role role) {
+  return role.name() + " has the type " + std::string(py::str(value.attr("dtype"))) +
+         ", but the engine takes float16, float32, float64, complex32, complex64 and complex128";
+}
+
+}  // namespace
+
+Library library_of(py::handle value) {
+  if (py::isinstance<py::array>(value)) return Library::kNumpy;
+  for (const Library library : {Library::kTorch, Library::kCupy}) {
+    auto* const type = reinterpret_cast<PyTypeObject*>(imported(library).array_class.ptr());
+    if (type != nullptr && PyObject_TypeCheck(value.ptr(), type)) return library;
+  }
+  return Library::kNone;
+}
+
+tensor::Layout Array::layout() const {
+  tensor::Layout result{type, {extents.begin(), extents.end()}, {}, device};
+  if (strides != nullptr) result.strides.assign(strides, strides + extents.size());
+  for (std::int64_t& stride : result.strides) stride >>= stride_shift;
+  return result;
+}
+
+py::tuple shape_tuple(std::span<const std::int64_t> extents) {
+  py::tuple shape(extents.size());
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) shape[axis] = extents[axis];
+  return shape;
+}
+
+Array read_array(py::handle value, Role role, const Array* like, bool may_be_conjugated) {
+  // Another library's integers take two conversions.
+  constexpr int kMostConversions = 2;
+  auto object = py::reinterpret_borrow<py::object>(value);
+  for (int conversions = 0;; ++conversions) {
+    if (auto array = view_in_place(object, role, may_be_conjugated)) return std::move(*array);
+    if (conversions == kMostConversions) throw InputError(type_refusal(object, role));
+    const py::object readable = py::module_::import("qstride._arrays").attr("readable");
+    object = readable(object, role.name(), like != nullptr ? like->object : py::none());
+  }
+}
+
+Array writable_array(py::handle value, Role role) {
+  const Library library = library_of(value);
+  if (library == Library::kNone) {
+    throw py::type_error(role.name() + " must be an array of NumPy, PyTorch or CuPy, not " +
+                         Py_TYPE(value.ptr())->tp_name);
+  }
+  if (library == Library::kNumpy && !py::reinterpret_borrow<py::array>(value).writeable()) {
+    throw InputError(role.name() + " is read-only");
+  }
+  if (auto array = view_in_place(value, role, false)) return std::move(*array);
+  throw InputError(type_refusal(value, role) +
+                   ", aligned to their size, in native byte order, and with no pending "
+                   "conjugation or negation");
+}
+
+Array allocate_like(const Array& like, const tensor::Layout& layout) {
+  if (layout.type == Type::kComplex32 && like.library != Library::kTorch) {
+    throw InputError("the result would be complex32, which only PyTorch has; ask for complex64");
+  }
+  py::object result;
+  if (like.library == Library::kNumpy) {
+    result = py::array(py::dtype(kNumpyTypes[static_cast<int>(layout.type)]), layout.extents);
+  } else {
+    const py::handle module = imported(like.library).module;
+    const py::object dtype = module.attr(tensor::to_string(layout.type).c_str());
+    const py::tuple shape = shape_tuple(layout.extents);
+    result =
+        like.library == Library::kTorch
+            ? like.object.attr("new_empty")(shape, "dtype"_a = dtype)
+            : py::module_::import("qstride._arrays").attr("cupy_empty")(like.object, shape, dtype);
+  }
+  return writable_array(result, {"the result"});
+}
+
+void* current_stream(const Array& array) {
+  if (array.device == tensor::kHost) return nullptr;
+  const py::object cuda = imported(array.library).module.attr("cuda");
+  const py::object handle = array.library == Library::kTorch
+                                ? cuda.attr("current_stream")(array.device).attr("cuda_stream")
+                                : cuda.attr("get_current_stream")(array.device).attr("ptr");
+  return PyLong_AsVoidPtr(handle.ptr());
+}
+
+void check_same_stream(const Array& array, Role role, const Array& lead, void* stream) {
+  if (array.library == lead.library || current_stream(array) == stream) return;
+  throw InputError("the call mixes PyTorch and CuPy, and the current stream of " + role.name() +
+                   " is not the output's; make one stream current in both");
+}
+
+py::object hand_back(const Array& output, bool given) {
+  if (given && output.library == Library::kTorch) {
+    // So that autograd notices if it had saved the old values.
+    const py::object graph = imported(Library::kTorch).module.attr("autograd").attr("graph");
+    graph.attr("increment_version")(output.object);
+  }
+  if (given || output.library != Library::kNumpy || !output.extents.empty()) return output.object;
+  return output.object[py::tuple()];
+}
+
+}  // namespace qstride::python
