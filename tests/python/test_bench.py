@@ -70,6 +70,7 @@ def test_the_corpus_benchmark_takes_the_large_files(tmp_path):
         (["threads", *SMALL, "--threads", 3], "| qft | 3 |"),
         (["overhead", "--gates", 100], "| 10 | 100 |"),
         (["parsing", "--gates", 10, 100], "| 100 |"),
+        (["tensor", *SMALL[:2], "--shrink", 32, "--ranks", 8, "--bits", 12], "| streams |"),
     ],
 )
 def test_a_script_runs_to_its_last_row(args, last_row):
