@@ -71,7 +71,8 @@ State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle para
 
 py::array numpy(const State& state) {
   const bool single = get<&State::precision>(state) == Precision::kSingle;
-  const std::vector shape{state.raw_bytes() / amplitude_bytes(state.precision())};
+  state.raw_bytes();
+  const std::vector shape(state.is_density_matrix() ? 2 : 1, std::size_t{1} << state.num_qubits());
   py::array array(py::dtype(single ? "complex64" : "complex128"), shape);
   const std::span out(static_cast<std::byte*>(array.mutable_data()),
                       static_cast<std::size_t>(array.nbytes()));
@@ -90,10 +91,11 @@ std::uintptr_t data_ptr(State& state) {
 }  // namespace
 
 void bind_state(py::module_& module) {
-  py::class_<State>(module, "State", "A state vector that stays on its device.")
+  py::class_<State>(module, "State", "A state vector or a density matrix that stays on its device.")
       .def_property_readonly("num_qubits", &get<&State::num_qubits>)
       .def_property_readonly("device", &device)
       .def_property_readonly("precision", &precision)
+      .def_property_readonly("is_density_matrix", &State::is_density_matrix)
       .def_property_readonly("passes", &get<&State::passes>, "Those of the latest circuit.")
       .def_property_readonly(
           "timing_ms", [](const State& self) { return to_python(get<&State::timing_ms>(self)); },
@@ -109,13 +111,14 @@ void bind_state(py::module_& module) {
       .def("apply", &apply_circuit, "circuit"_a, "params"_a = py::none(),
            py::return_value_policy::reference,
            "Applies a circuit's gates in place, and returns this state.")
-      .def("numpy", &numpy, "A copy of all amplitudes in host memory, in natural order.")
+      .def("numpy", &numpy, "A copy of the vector or the matrix in host memory, in natural order.")
       .def("save", &save, "path"_a, "Streams the amplitudes to a .npy file, whole or not at all.")
       .def("data_ptr", &data_ptr,
            "Restores natural order in place, and returns the address in the device's memory.")
       .def("__repr__", [](const State& self) {
-        return py::str("<State: {} qubits on the {} in {} precision>")
-            .format(get<&State::num_qubits>(self), device(self), precision(self));
+        return py::str("<State: {}{} qubits on the {} in {} precision>")
+            .format(self.is_density_matrix() ? "a density matrix of " : "",
+                    get<&State::num_qubits>(self), device(self), precision(self));
       });
 }
 

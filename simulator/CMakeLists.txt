@@ -9,6 +9,9 @@ qstride_module(simulator
     branch/trajectories.cpp branch/unravelling.cpp branch/variants.cpp branch/walker.cpp
     circuit_gates.cpp engine.cpp misread.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
     state.cpp statevector.cpp system.cpp wires.cpp
-    expectation.cpp loops.cpp whole_file.cpp
-  LINKS qstride_circuits qstride_kernels qstride_kernels_cpu)
+    density/averager.cpp density/density.cpp density/doubler.cpp density/estimate.cpp
+    density/liveness.cpp density/mixed_readout.cpp density/pool.cpp density/runner.cpp
+    density/sampler.cpp density/superoperator.cpp
+    expectation.cpp loops.cpp method.cpp whole_file.cpp
+  LINKS qstride_circuits qstride_kernels qstride_kernels_cpu qstride_tensor)
 target_compile_definitions(qstride_simulator PRIVATE QSTRIDE_VERSION="${PROJECT_VERSION}")

@@ -47,7 +47,9 @@ void require_one_state(const Circuit& circuit, const Outline& outline, std::stri
                       : std::holds_alternative<ChannelOp>(op) ? "a channel"
                                                               : "classical control";
   throw InputError("cannot give " + std::string(wanted) + ": " + circuit.place_of(*index) + " is " +
-                   cause + ", so shots may end in different states; run it for its counts");
+                   cause +
+                   ", so shots may end in different states; run it for its counts, or ask the "
+                   "method density for its density matrix");
 }
 
 }  // namespace qstride

@@ -16,7 +16,6 @@ namespace qstride {
 namespace {
 
 // The model behind Device::kAuto. It reads no clock, so that a job always runs in the same place.
-constexpr double kCudaStartSeconds = 0.2;
 constexpr double kCoreSecondsPerGateAndByte = 1e-11;
 constexpr double kGatesWorthOfSetUpAndReadout = 50;
 // Below this a GPU is no faster however long the circuit, since planning is most of the work.

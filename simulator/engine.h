@@ -12,6 +12,9 @@
 
 namespace qstride {
 
+// What the estimates of a job's time allow for starting CUDA.
+inline constexpr double kCudaStartSeconds = 0.2;
+
 // Throws if a value is out of range, or if the options ask for a GPU and none can be used.
 void check_options(const Options& options);
 

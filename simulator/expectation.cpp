@@ -7,8 +7,8 @@
 namespace qstride {
 namespace {
 
-// So many amplitudes are read between polls: tens of milliseconds on one core, and far more than
-// a launch on a GPU.
+// So many amplitudes are read between polls: under a second on one core, and far more than a launch
+// on a GPU.
 constexpr double kAmplitudesBetweenPolls = 1 << 28;
 
 struct LoweredTerm {
@@ -16,10 +16,12 @@ struct LoweredTerm {
   std::size_t slot = 0;
 };
 
+}  // namespace
+
 // Y is i X Z. With an odd number of them the correlation is imaginary, and brings one more i.
-// Nothing if the string leads out of the live addresses, where its value is zero.
-std::optional<kernels::Correlation> lower_pauli(const PauliTerm& term,
-                                                const schedule::QubitMap& map, const Wires& wires) {
+std::optional<kernels::Correlation> correlation_of(const PauliTerm& term,
+                                                   const schedule::QubitMap& map,
+                                                   const Wires& wires) {
   kernels::Correlation result;
   int ys = 0;
   for (const PauliFactor& factor : term.factors) {
@@ -34,13 +36,11 @@ std::optional<kernels::Correlation> lower_pauli(const PauliTerm& term,
   return result;
 }
 
-}  // namespace
-
 std::vector<double> Readout::term_values(std::span<const PauliTerm> terms, std::size_t rows,
                                          const kernels::Poll& poll) const {
   std::vector<LoweredTerm> lowered;
   for (std::size_t slot = 0; slot < terms.size() && rows > 0; ++slot) {
-    if (const auto found = lower_pauli(terms[slot], map_, wires_))
+    if (const auto found = correlation_of(terms[slot], map_, wires_))
       lowered.push_back({*found, slot});
   }
   std::ranges::sort(lowered, {},

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,12 @@ namespace qstride {
 // These throw InputError.
 void check_indices(std::span<const std::uint64_t> indices, int num_qubits);
 void check_shots(std::uint64_t shots);
+
+// The one that gives a Pauli string's value, without its weight. Nothing if the string leads out of
+// the live addresses, where its value is zero.
+std::optional<kernels::Correlation> correlation_of(const PauliTerm& term,
+                                                   const schedule::QubitMap& map,
+                                                   const Wires& wires);
 
 class Readout {
  public:

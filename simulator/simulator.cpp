@@ -5,7 +5,9 @@
 
 #include "simulator/branch/trajectories.h"
 #include "simulator/circuit_gates.h"
+#include "simulator/density/density.h"
 #include "simulator/engine.h"
+#include "simulator/method.h"
 #include "simulator/misread.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
@@ -24,11 +26,11 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   check_indices(run.amplitudes, circuit.num_qubits());
   for (const Observable& observable : run.observables) observable.check_width(circuit.num_qubits());
   const Outline outline(circuit);
-  if (!run.amplitudes.empty()) require_one_state(circuit, outline, "amplitudes");
-  if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
-  Result result = outline.is_static() ? run_static(circuit, outline, run)
-                                      : branch::run_branches(circuit, outline, options_, run);
-  if (!outline.is_static()) result.method = Method::kTrajectories;
+  const Method method = choose_method(circuit, outline, options_, run);
+  Result result = method == Method::kDensity ? run_density(circuit, outline, run)
+                  : outline.is_static()      ? run_static(circuit, outline, run)
+                                        : branch::run_branches(circuit, outline, options_, run);
+  result.method = method;
   const Stopwatch readout;
   result.samples = misread(result.samples, circuit, outline, result.seed, run.progress);
   result.timing_ms.readout += readout.milliseconds();
@@ -59,25 +61,47 @@ Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
   return result;
 }
 
-Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) const {
-  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
-  RunOptions exact = run;
-  if (Outline(circuit).is_static()) exact.shots = 0;
-  return this->run(circuit, exact);
+Result Simulator::run_density(const Circuit& circuit, const Outline& outline,
+                              const RunOptions& run) const {
+  if (run.save_state.empty()) return density::run_matrix(circuit, outline, options_, run);
+  // The shots need outcomes that the saved matrix has averaged away, and get a run of their own.
+  {
+    State state(circuit.num_qubits(), options_, Method::kDensity);
+    state.make_room(circuit, false);
+    state.raw_bytes();
+    NpyFile file(run.save_state, state.precision(), state.num_qubits(), /*matrix=*/true);
+    state.run(circuit, run.progress);
+    state.save(file, run.progress);
+  }
+  return density::run_matrix(circuit, outline, options_, run);
 }
 
-State Simulator::state(const Circuit& circuit, const Progress& progress, Method /*method*/) const {
-  State state(circuit.num_qubits(), options_);
+Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) const {
+  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
+  const Outline outline(circuit);
+  RunOptions settled = run;
+  settled.method = choose_method(circuit, outline, options_, run, /*keeps_shots=*/false);
+  if (settled.method == Method::kDensity || outline.is_static()) settled.shots = 0;
+  return this->run(circuit, settled);
+}
+
+State Simulator::state(const Circuit& circuit, const Progress& progress, Method method) const {
+  State state(circuit.num_qubits(), options_, method);
   state.apply(circuit, progress);
   return state;
 }
 
 PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run) const {
   if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::plan, this));
+  const Outline outline(circuit);
   Wires wires(circuit.num_qubits());
   wires.add(circuit);
-  const Engine engine(options_, wires.count(), circuit.num_gates());
   PlanSummary summary;
+  summary.method = choose_method(circuit, outline, options_, run);
+  const bool mixed = summary.method == Method::kDensity;
+  const Engine engine =
+      mixed ? density::engine_for(options_, wires.count(), density::Work(circuit, outline, run))
+            : Engine(options_, wires.count(), circuit.num_gates());
   summary.num_qubits = circuit.num_qubits();
   summary.device = engine.device();
   summary.precision = engine.precision();
@@ -86,8 +110,9 @@ PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run) const
   summary.bytes_free = engine.bytes_free();
 
   const Stopwatch watch;
-  schedule::Scheduler scheduler(CircuitGates(circuit, wires), engine.limits(),
-                                schedule::QubitMap(engine.address_bits()));
+  schedule::Scheduler scheduler(
+      mixed ? density::each_op_once(circuit, outline, wires) : CircuitGates(circuit, wires),
+      engine.limits(), schedule::QubitMap(engine.address_bits()));
   const auto half_share = [&](int bits) { return std::ldexp(0.5, bits - engine.address_bits()); };
   while (scheduler.advance()) {
     const kernels::Pass& pass = scheduler.pass();

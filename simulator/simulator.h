@@ -64,6 +64,8 @@ class Simulator {
  private:
   Result run_static(const Circuit& circuit, const Outline& outline, const RunOptions& run) const;
 
+  Result run_density(const Circuit& circuit, const Outline& outline, const RunOptions& run) const;
+
   Options options_;
 };
 

@@ -6,9 +6,13 @@
 #include <mutex>
 #include <numeric>
 #include <string>
+#include <utility>
 
 #include "kernels/errors.h"
 #include "simulator/circuit_gates.h"
+#include "simulator/density/density.h"
+#include "simulator/density/mixed_readout.h"
+#include "simulator/method.h"
 #include "simulator/misread.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
@@ -25,24 +29,35 @@ constexpr int kPieceBits = 22;
 // A smaller state can always grow beside itself.
 constexpr int kLargeQubits = 26;
 
+Engine matrix_engine(const Options& options, int wires, const Circuit* circuit) {
+  const Engine engine = density::engine_for(
+      options, wires,
+      circuit != nullptr ? density::Work(*circuit, Outline(*circuit), 0, true) : density::Work());
+  density::require_room(engine, wires);
+  return engine;
+}
+
 }  // namespace
 
 struct State::Impl {
-  Impl(int num_qubits, const Options& chosen) : options(chosen), wires(num_qubits) {}
+  Impl(int num_qubits, const Options& chosen, bool as_matrix)
+      : options(chosen), mixed(as_matrix), wires(num_qubits) {}
 
   void check_whole() const {
     if (lost) throw InputError("this state was lost when a circuit on it stopped half way");
   }
 
   // Leaves everything as it was if the wider state does not fit.
-  void widen(const Wires& wider, std::size_t gates, bool may_grow_later = false) {
+  void widen(const Wires& wider, const Circuit* circuit = nullptr, bool may_grow_later = false) {
     check_whole();
-    if (!amplitudes || wider.count() > amplitudes->map.size()) {
+    if (!amplitudes || (mixed ? 2 : 1) * wider.count() > amplitudes->map.size()) {
       const Stopwatch watch;
       Options kept = options;
       if (amplitudes && amplitudes->engine.device() == Device::kGpu) kept.device = Device::kGpu;
-      Engine engine(kept, wider.count(), gates);
-      if (may_grow_later) engine = leave_room(engine, gates);
+      const std::size_t gates = circuit != nullptr ? circuit->num_gates() : 0;
+      Engine engine =
+          mixed ? matrix_engine(kept, wider.count(), circuit) : Engine(kept, wider.count(), gates);
+      if (may_grow_later && !mixed) engine = leave_room(engine, gates);
       amplitudes = amplitudes ? std::make_unique<Statevector>(engine, *amplitudes)
                               : std::make_unique<Statevector>(engine);
       timing.allocate = watch.milliseconds();
@@ -65,12 +80,20 @@ struct State::Impl {
 
   Statevector& state() {
     check_whole();
-    if (!amplitudes) widen(wires, 0);
+    if (!amplitudes) widen(wires);
     return *amplitudes;
   }
 
   // Returns the number of passes.
   std::size_t run(const Circuit& circuit, const Progress& progress) {
+    if (mixed) {
+      circuit.parameter_values({});  // A missing one must not lose the state.
+      lost = true;
+      const std::size_t count =
+          density::evolve(amplitudes, circuit, wires, options.threads, progress);
+      lost = normalised = false;
+      return count;
+    }
     CircuitGates gates(circuit, wires);
     double done = 0;
     const kernels::Poll poll = [&](double share) {
@@ -86,7 +109,7 @@ struct State::Impl {
 
   // Runs `read` with the state to itself, and times it.
   template <class Read>
-  auto read(Read read) {
+  auto timed(Read read) {
     const std::scoped_lock lock(mutex);
     if (state().map.live_bits == 0) run(Circuit(1), {});
     struct Record {
@@ -94,14 +117,36 @@ struct State::Impl {
       Stopwatch watch;
       ~Record() { elapsed = watch.milliseconds(); }
     } const record{timing.readout, {}};
-    return read(Readout(*amplitudes->backend, amplitudes->map, wires));
+    return read();
   }
+
+  // For the amplitudes, or the entries of a density matrix.
+  template <class Read>
+  auto read_raw(Read read) {
+    return timed([&] {
+      if (mixed && !std::exchange(normalised, true)) density::normalise(*amplitudes, wires);
+      return read(Readout(*amplitudes->backend, amplitudes->map, raw_wires()));
+    });
+  }
+
+  // For what measuring gives.
+  template <class Read>
+  auto read_outcomes(Read read) {
+    if (!mixed) return read_raw(read);
+    return timed([&] {
+      const Statevector pure = density::MixedReadout(*amplitudes, wires).outcomes(options.threads);
+      return read(Readout(*pure.backend, pure.map, wires));
+    });
+  }
+
+  Wires raw_wires() const { return mixed ? wires.doubled() : wires; }
 
   // Calls `take` with the first index and the bits of each piece.
   template <class Take>
   void for_pieces(const Progress& progress, Take take) const {
-    const int bits = std::min(wires.num_qubits(), kPieceBits);
-    const std::uint64_t size = kernels::bit(wires.num_qubits());
+    const int qubits = raw_wires().num_qubits();
+    const int bits = std::min(qubits, kPieceBits);
+    const std::uint64_t size = kernels::bit(qubits);
     for (std::uint64_t first = 0; first < size; first += kernels::bit(bits)) {
       if (progress) progress(static_cast<double>(first) / static_cast<double>(size));
       take(first, bits);
@@ -109,18 +154,21 @@ struct State::Impl {
   }
 
   const Options options;
+  const bool mixed;
   // Recursive, so that a progress callback which looks at the state is refused and does not hang.
   std::recursive_mutex mutex;
   Wires wires;
   std::unique_ptr<Statevector> amplitudes;  // From their first use.
   bool lost = false;
+  bool normalised = false;  // Rounding lets the trace of a density matrix drift.
   std::size_t passes = 0;
   Timing timing;
 };
 
-State::State(int num_qubits, const Options& options) : num_qubits_(num_qubits) {
+State::State(int num_qubits, const Options& options, Method method) : num_qubits_(num_qubits) {
   check_options(options);
-  impl_ = std::make_unique<Impl>(Circuit(num_qubits).num_qubits(), options);
+  impl_ =
+      std::make_unique<Impl>(Circuit(num_qubits).num_qubits(), options, method == Method::kDensity);
 }
 
 State::State(State&&) noexcept = default;
@@ -134,14 +182,17 @@ Device State::device() const {
 
 Precision State::precision() const { return impl_->options.precision; }
 
+bool State::is_density_matrix() const { return impl_->mixed; }
+
 std::size_t State::raw_bytes() const {
   constexpr int kMostRawQubits = 44;
-  if (num_qubits() > kMostRawQubits) {
+  const int bits = (impl_->mixed ? 2 : 1) * num_qubits();
+  if (bits > kMostRawQubits) {
     throw ResourceError("a raw state spans every qubit, idle or not, and " +
                         std::to_string(num_qubits()) +
                         " are more than any memory or disk holds; ask for shots or probabilities");
   }
-  return amplitude_bytes(precision()) << num_qubits();
+  return amplitude_bytes(precision()) << bits;
 }
 
 std::size_t State::passes() const {
@@ -163,7 +214,8 @@ void State::check_width(const Circuit& circuit) const {
 
 void State::apply(const Circuit& circuit, const Progress& progress) {
   check_width(circuit);
-  require_one_state(circuit, Outline(circuit), "a state");
+  const Outline outline(circuit);
+  if (!impl_->mixed) require_one_state(circuit, outline, "a state");
   const std::scoped_lock lock(impl_->mutex);
   make_room(circuit, true);
   run(circuit, progress);
@@ -172,7 +224,7 @@ void State::apply(const Circuit& circuit, const Progress& progress) {
 void State::make_room(const Circuit& circuit, bool may_grow_later) {
   Wires wider = impl_->wires;
   wider.add(circuit);
-  impl_->widen(wider, circuit.num_gates(), may_grow_later);
+  impl_->widen(wider, &circuit, may_grow_later);
 }
 
 void State::run(const Circuit& circuit, const Progress& progress) {
@@ -182,18 +234,28 @@ void State::run(const Circuit& circuit, const Progress& progress) {
 }
 
 std::vector<std::complex<double>> State::amplitudes(std::span<const std::uint64_t> indices) const {
-  return impl_->read([&](const Readout& readout) { return readout.amplitudes(indices); });
+  if (impl_->mixed) refuse_amplitudes_of_matrix();
+  return impl_->read_raw([&](const Readout& readout) { return readout.amplitudes(indices); });
 }
 
 std::vector<double> State::probabilities(std::span<const int> qubits) const {
-  return impl_->read([&](const Readout& readout) { return readout.probabilities(qubits); });
+  return impl_->read_outcomes(
+      [&](const Readout& readout) { return readout.probabilities(qubits); });
 }
 
 std::vector<double> State::expectations(std::span<const Observable> observables,
                                         const Progress& progress) const {
   for (const Observable& observable : observables) observable.check_width(num_qubits());
-  return impl_->read(
-      [&](const Readout& readout) { return readout.expectations(observables, 1, progress); });
+  if (!impl_->mixed) {
+    return impl_->read_raw(
+        [&](const Readout& readout) { return readout.expectations(observables, 1, progress); });
+  }
+  return impl_->timed([&] {
+    const density::MixedReadout readout(*impl_->amplitudes, impl_->wires);
+    std::vector<double> values = readout.expectations(observables, progress);
+    for (const double trace = readout.trace(); double& value : values) value /= trace;
+    return values;
+  });
 }
 
 Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed,
@@ -219,7 +281,8 @@ Result State::sample(std::vector<int> measured, std::uint64_t shots,
   result.device = device();
   result.precision = precision();
   result.seed = settle_seed(seed);
-  result.samples = impl_->read([&](const Readout& readout) {
+  result.method = impl_->mixed ? Method::kDensity : Method::kStatevector;
+  result.samples = impl_->read_outcomes([&](const Readout& readout) {
     return readout.sample(std::move(measured), shots, result.seed, progress);
   });
   result.passes = impl_->passes;
@@ -233,7 +296,7 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
     throw InputError("the state has " + std::to_string(raw_bytes()) + " bytes, not " +
                      std::to_string(out.size()));
   }
-  impl_->read([&](const Readout& readout) {
+  impl_->read_raw([&](const Readout& readout) {
     impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
       readout.copy(first, bits, &out[first * bytes]);
     });
@@ -242,12 +305,12 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
 
 void State::save(const std::filesystem::path& path, const Progress& progress) const {
   raw_bytes();
-  NpyFile file(path, precision(), num_qubits());
+  NpyFile file(path, precision(), num_qubits(), impl_->mixed);
   save(file, progress);
 }
 
 void State::save(NpyFile& file, const Progress& progress) const {
-  impl_->read([&](const Readout& readout) {
+  impl_->read_raw([&](const Readout& readout) {
     std::vector<std::byte> piece;
     impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
       piece.resize(amplitude_bytes(precision()) << bits);
@@ -262,13 +325,18 @@ void* State::data() {
   const std::scoped_lock lock(impl_->mutex);
   Wires all = impl_->wires;
   all.add_all();
-  impl_->widen(all, 0);
-  return impl_->read([&](const Readout&) {
-    std::vector<int> qubits(num_qubits());
+  impl_->widen(all);
+  return impl_->read_raw([&](const Readout&) {
+    const Wires raw = impl_->raw_wires();
+    std::vector<int> qubits(raw.num_qubits());
     std::iota(qubits.begin(), qubits.end(), 0);
     impl_->lost = true;
-    impl_->amplitudes->sort(all.of(qubits));
+    impl_->amplitudes->sort(raw.of(qubits));
     impl_->wires = Wires::all(num_qubits());
+    schedule::QubitMap& map = impl_->amplitudes->map;
+    for (int b = 0; const int wire : impl_->raw_wires().of(qubits)) {
+      map.directions[wire] = map.parities[wire] = kernels::bit(b++);
+    }
     impl_->lost = false;
     return impl_->amplitudes->row(0);
   });

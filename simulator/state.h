@@ -1,4 +1,4 @@
-// A state vector that stays on its device.
+// A state vector or a density matrix that stays on its device.
 #pragma once
 
 #include <complex>
@@ -22,8 +22,8 @@ class NpyFile;
 class State {
  public:
   // |0...0>. A qubit takes memory from the first gate on it, and Device::kAuto chooses again
-  // whenever the state grows.
-  State(int num_qubits, const Options& options);
+  // whenever the state grows. Method::kDensity makes it a density matrix.
+  State(int num_qubits, const Options& options, Method method = Method::kStatevector);
   State(State&&) noexcept;
   State& operator=(State&&) noexcept;
   ~State();
@@ -31,16 +31,19 @@ class State {
   int num_qubits() const { return num_qubits_; }
   Device device() const;
   Precision precision() const;
+  bool is_density_matrix() const;
 
   // Of the latest apply() and the latest readout.
   std::size_t passes() const;
   Timing timing_ms() const;
 
   // Applies the gates of a circuit of at most this width, in place, and leaves out its final
-  // measurements. A circuit that leaves no single state is refused. If `progress` stops it, the
-  // state is lost, and later calls say so.
+  // measurements. A state vector refuses a circuit that leaves no single state, and a density
+  // matrix takes the average over its outcomes. If `progress` stops it, the state is lost, and
+  // later calls say so.
   void apply(const Circuit& circuit, const Progress& progress = {});
 
+  // A density matrix has none.
   std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
 
   // The 2^k marginal probabilities; qubits[0] is the least significant bit of an outcome.
@@ -60,6 +63,8 @@ class State {
   // As above, with the measurements that end `circuit`, if it has any.
   Result sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed = {},
                 const Progress& progress = {}) const;
+
+  // The next four give a density matrix as its 4^n entries, row by row.
 
   // The size of all 2^n amplitudes. Throws ResourceError if nothing could hold them.
   std::size_t raw_bytes() const;

@@ -25,6 +25,17 @@ void Wires::add(const Circuit& circuit) {
   }
 }
 
+Wires Wires::doubled() const {
+  Wires both(2 * num_qubits());
+  both.count_ = 2 * count_;
+  for (int qubit = 0; qubit < num_qubits(); ++qubit) {
+    if (is_idle(qubit)) continue;
+    both.wires_[qubit] = bra(wires_[qubit]);
+    both.wires_[num_qubits() + qubit] = ket(wires_[qubit]);
+  }
+  return both;
+}
+
 void Wires::add_all() {
   for (int qubit = 0; qubit < num_qubits(); ++qubit) add(qubit);
 }

@@ -30,6 +30,13 @@ class Wires {
   void add(const Circuit& circuit);
   void add_all();
 
+  // In a density matrix a wire becomes two, for the index of a row and for that of a column.
+  static int ket(int wire) { return 2 * wire; }
+  static int bra(int wire) { return 2 * wire + 1; }
+
+  // Those of a density matrix as a state of twice the qubits, which lists it row by row.
+  Wires doubled() const;
+
   int num_qubits() const { return static_cast<int>(wires_.size()); }
   int count() const { return count_; }
   bool is_idle(int qubit) const { return wires_[qubit] == kIdle; }

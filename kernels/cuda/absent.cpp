@@ -10,6 +10,7 @@ Target best_target(Precision /*precision*/) { refuse_without_cuda(); }
 std::unique_ptr<Backend> make_backend(const Target& /*target*/, const Shape& /*shape*/) {
   refuse_without_cuda();
 }
+void* stream() { refuse_without_cuda(); }
 void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse_without_cuda(); }
 
 }  // namespace qstride::kernels::cuda

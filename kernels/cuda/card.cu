@@ -99,6 +99,8 @@ std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape) 
   throw_out_of_memory("GPU", needed, free_bytes());
 }
 
+void* stream() { return Context::get().queue.stream(); }
+
 void copy(void* to, const void* from, std::size_t bytes) {
   const cudaStream_t stream = Context::get().queue.stream();
   const OnCard on_card;

@@ -31,6 +31,9 @@ Target best_target(Precision precision);
 // Throws ResourceError if the amplitudes do not fit.
 std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape);
 
+// The cudaStream_t on which all passes run, in order.
+void* stream();
+
 // Between host and device memory, either way, once all passes have run.
 void copy(void* to, const void* from, std::size_t bytes);
 

@@ -138,7 +138,9 @@ Result run_branches(const Circuit& circuit, const Outline& outline, const Option
 
 double estimate_seconds(const Circuit& circuit, const Outline& outline, const Options& options,
                         const RunOptions& run) {
-  return choose_strategy(route_of(circuit, outline, run), options, run.shots).seconds;
+  const Strategy strategy = choose_strategy(route_of(circuit, outline, run), options, run.shots);
+  const bool starts = options.device == Device::kAuto && strategy.engine.device() == Device::kGpu;
+  return strategy.seconds + (starts ? kCudaStartSeconds : 0);
 }
 
 }  // namespace qstride::branch

@@ -25,7 +25,7 @@ struct Overrides {
 Result run_branches(const Circuit& circuit, const Outline& outline, const Options& options,
                     const RunOptions& run, const Overrides& overrides = {});
 
-// About how long that takes, without starting CUDA, from the job and the hardware alone.
+// About how long that takes, from the job and the hardware alone.
 double estimate_seconds(const Circuit& circuit, const Outline& outline, const Options& options,
                         const RunOptions& run);
 

@@ -1,6 +1,8 @@
 #include "tests/conformance/fixture.h"
 
+#include <cmath>
 #include <cstring>
+#include <map>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -95,10 +97,22 @@ Amplitudes widen(const void* bytes, std::size_t count, Precision precision) {
 }
 
 Amplitudes read_all(const State& state) {
-  const std::size_t count = std::size_t{1} << state.num_qubits();
+  const std::size_t count = state.raw_bytes() / amplitude_bytes(state.precision());
   std::vector<std::byte> bytes(count * amplitude_bytes(state.precision()), std::byte{0xff});
   state.copy_to(bytes);
   return widen(bytes.data(), count, state.precision());
+}
+
+void expect_follows(const Result& result, const Distribution& exact) {
+  const auto shots = static_cast<double>(result.samples.shots());
+  std::map<std::string, double> counts;
+  for (const auto& [bits, count] : result.samples.counts()) {
+    ASSERT_TRUE(exact.contains(bits)) << bits;
+    counts[bits] = static_cast<double>(count);
+  }
+  for (const auto& [bits, p] : exact) {
+    ASSERT_NEAR(counts[bits], shots * p, 5 * std::sqrt(shots * p * std::abs(1 - p)) + 3) << bits;
+  }
 }
 
 std::vector<std::vector<int>> placements(int count, int num_qubits) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "simulator/simulator.h"
+#include "tests/support/dynamic_reference.h"
 #include "tests/support/random_circuits.h"
 #include "tests/support/reference.h"
 
@@ -76,6 +77,9 @@ Amplitudes widen(const void* bytes, std::size_t count, Precision precision);
 
 // Through State::copy_to.
 Amplitudes read_all(const State& state);
+
+// Each count lies within five deviations, and one shot, of its mean. Nothing impossible occurs.
+void expect_follows(const Result& result, const Distribution& exact);
 
 // `count` neighbouring qubits at the bottom, in the middle and at the top of a register.
 std::vector<std::vector<int>> placements(int count, int num_qubits);

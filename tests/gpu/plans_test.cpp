@@ -5,9 +5,11 @@
 
 #include "circuits/families.h"
 #include "simulator/circuit_gates.h"
+#include "simulator/density/density.h"
 #include "simulator/readout.h"
 #include "simulator/schedule/scheduler.h"
 #include "tests/gpu/interpreter.h"
+#include "tests/support/noisy_circuits.h"
 #include "tests/support/random_circuits.h"
 #include "tests/support/reference.h"
 
@@ -59,6 +61,21 @@ TEST_P(GpuPlans, RunTheFamiliesOnTensorCoresWithoutBankConflicts) {
 TEST_P(GpuPlans, RunRandomCircuits) {
   apply(random_circuit(kQubits, 250, 1, {.max_width = 6}));
   EXPECT_GT(counts_.other_steps, 0);
+}
+
+TEST_P(GpuPlans, RunADensityMatrix) {
+  const Circuit circuit = random_noisy_circuit(kQubits / 2, 40, 1);
+  const Wires wires = Wires::all(circuit.num_qubits());
+  const Outline outline(circuit);
+  schedule::Scheduler scheduler(density::each_op_once(circuit, outline, wires), limits_, map_);
+  while (scheduler.advance()) backend_->run(scheduler.pass(), scheduler.coefficients(), {});
+  const Amplitudes expected = reference_kraus_sum(circuit);
+  std::vector<std::uint64_t> all(expected.size());
+  std::iota(all.begin(), all.end(), 0);
+  EXPECT_LT(
+      distance(Readout(*backend_, scheduler.map(), wires.doubled()).amplitudes(all), expected),
+      target_.geometry.single() ? 5e-6 : 1e-12);
+  EXPECT_GT(counts_.tensor_steps, 2 * counts_.other_steps);
 }
 
 TEST_P(GpuPlans, RunTheWidestGatesBackToBack) {

@@ -67,6 +67,7 @@ def test_the_corpus_benchmark_takes_the_large_files(tmp_path):
     ("args", "last_row"),
     [
         (["primitives", *SMALL, "--shots", 10], "natural order after cliffordt"),
+        (["density", *SMALL], "| 8 | single |"),
         (["threads", *SMALL, "--threads", 3], "| qft | 3 |"),
         (["overhead", "--gates", 100], "| 10 | 100 |"),
         (["parsing", "--gates", 10, 100], "| 100 |"),

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -60,6 +61,22 @@ class Enumeration {
     return result;
   }
 
+  Amplitudes density_matrix() {
+    skipped_.emplace(circuit_);
+    pending_.push_back({reference_state(Circuit(circuit_.num_qubits())), Classical(circuit_)});
+    const std::size_t size = pending_[0].state.size();
+    Amplitudes matrix(size * size);
+    while (!pending_.empty()) {
+      Branch branch = std::move(pending_.back());
+      pending_.pop_back();
+      if (!finish(branch)) continue;
+      for (std::size_t i = 0; i < matrix.size(); ++i) {
+        matrix[i] += branch.state[i / size] * std::conj(branch.state[i % size]);
+      }
+    }
+    return matrix;
+  }
+
  private:
   // False if the branch split before the end.
   bool finish(Branch& branch) {
@@ -116,6 +133,9 @@ class Enumeration {
       action.targets = {qubits[branch.entry]};
       entries = qubits.size();
       if (measure == nullptr) outcomes[1] = {0, 1, 0, 0};
+      if (measure != nullptr && skipped_ && skipped_->is_final(branch.op, branch.entry)) {
+        outcomes = {{1, 0, 0, 1}};
+      }
     }
     for (std::size_t outcome = 0; outcome < outcomes.size(); ++outcome) {
       Branch child = branch;
@@ -133,6 +153,7 @@ class Enumeration {
   Parameters values_;
   double cutoff_;
   std::vector<Branch> pending_;
+  std::optional<Outline> skipped_;  // If set, its final measurements are left out.
 };
 
 }  // namespace
@@ -140,6 +161,10 @@ class Enumeration {
 Distribution reference_distribution(const Circuit& circuit, const Parameters& values,
                                     double cutoff) {
   return Enumeration(circuit, circuit.parameter_values(values), cutoff).run();
+}
+
+Amplitudes reference_density_matrix(const Circuit& circuit) {
+  return Enumeration(circuit, circuit.parameter_values({}), 1e-18).density_matrix();
 }
 
 double total_variation(const Distribution& a, const Distribution& b) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "circuits/circuit.h"
 
@@ -17,6 +18,9 @@ using Distribution = std::map<std::string, double>;
 // std::runtime_error if one branch runs a million ops more than the circuit has.
 Distribution reference_distribution(const Circuit& circuit, const Parameters& values = {},
                                     double cutoff = 1e-13);
+
+// Row by row, before the final measurements: the sum over every branch.
+std::vector<Complex> reference_density_matrix(const Circuit& circuit);
 
 // Half the sum of the differences: from 0 to 1.
 double total_variation(const Distribution& a, const Distribution& b);

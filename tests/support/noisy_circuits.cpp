@@ -1,6 +1,9 @@
 #include "tests/support/noisy_circuits.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <functional>
 #include <string>
 
 #include "tests/support/random_circuits.h"
@@ -48,13 +51,42 @@ ChannelSpec any_channel(int num_qubits, double strength, Rng& rng) {
   }
 }
 
-// The matrix is a state of twice the qubits, with the row in the lower half.
-void apply_on_both_sides(Action action, int num_qubits, Amplitudes& matrix) {
-  apply_reference(action, matrix);
-  for (int& target : action.targets) target += num_qubits;
-  for (Control& control : action.controls) control.qubit += num_qubits;
-  for (Complex& number : action.numbers) number = std::conj(number);
-  apply_reference(action, matrix);
+// The first columns of a unitary on one more qubit, cut in two.
+KrausSet random_kraus_pair(int qubits, Rng& rng) {
+  const std::vector<Complex> unitary = random_unitary(qubits + 1, rng);
+  const std::size_t size = std::size_t{1} << qubits;
+  KrausSet pair(2);
+  for (std::size_t i = 0; i < 2 * size * size; ++i) {
+    pair[i / size / size].push_back(unitary[i / size * 2 * size + i % size]);
+  }
+  return pair;
+}
+
+ChannelSpec random_channel_on(std::vector<int> qubits, Rng& rng) {
+  const double p = rng.uniform() / 8;
+  qubits.resize(std::min<std::size_t>(qubits.size(), 2));
+  const int count = static_cast<int>(qubits.size());
+  const std::vector one{qubits[below(count, rng)]};
+  switch (below(10, rng)) {
+    case 0:
+      return {"kraus", qubits, {}, random_kraus_pair(count, rng)};
+    case 1:
+      return {"coherent_error", qubits, {}, {random_unitary(count, rng)}};
+    case 2:
+      return {"pauli_error", qubits, {p}, {}, {std::string("YX").substr(0, qubits.size())}};
+    case 3:
+      return {"amplitude_damping", one, {p}};
+    case 4:
+      return {"phase_damping", one, {p}};
+    case 5:
+      return {"pauli_channel", one, {p, p / 2, p / 3}};
+    case 6:
+      return {"thermal_relaxation", one, {1, 1.5, p}};
+    case 7:
+      return {"reset_error", one, {p, p / 2}};
+    default:
+      return {"depolarizing", qubits, {p}};
+  }
 }
 
 }  // namespace
@@ -84,34 +116,64 @@ std::vector<Observable> local_paulis(int num_qubits) {
   return observables;
 }
 
-std::vector<double> exact_expectations(const Circuit& circuit,
-                                       std::span<const Observable> observables) {
+Circuit random_noisy_circuit(int num_qubits, int num_gates, std::uint32_t seed) {
+  Rng rng(seed);
+  Circuit circuit = entangler(num_qubits, seed);
+  const Circuit gates = random_circuit(num_qubits, num_gates, seed);
+  for (const Op& op : gates.ops()) {
+    GateSpec spec = std::get<GateOp>(op).spec();
+    circuit.append(spec);
+    if (spec.qubits.empty() || below(8, rng) == 0) spec.qubits = rng.permutation(num_qubits);
+    for (int i = below(3, rng); i > 0; --i) circuit.channel(random_channel_on(spec.qubits, rng));
+  }
+  return circuit;
+}
+
+// Entry (r, c) has the index (r << n) + c.
+Amplitudes reference_kraus_sum(const Circuit& circuit) {
   const int n = circuit.num_qubits();
   Amplitudes matrix = reference_state(Circuit(2 * n));
+  const auto conjugate_by = [&](Action action, Amplitudes rho) {
+    for (int& target : action.targets) target += n;
+    for (Control& control : action.controls) control.qubit += n;
+    for (int side = 0; side < 2; ++side) {
+      apply_reference(action, rho);
+      const Amplitudes before = rho;
+      for (std::size_t i = 0; i < rho.size(); ++i) {
+        rho[i] = std::conj(before[(i << n | i >> n) % rho.size()]);
+      }
+    }
+    return rho;
+  };
   for (const Op& op : circuit.ops()) {
     Action action;
     if (const auto* gate = std::get_if<GateOp>(&op)) {
       describe(*gate, action);
-      apply_on_both_sides(action, n, matrix);
+      matrix = conjugate_by(action, std::move(matrix));
       continue;
     }
     const auto& [channel, qubits] = std::get<ChannelOp>(op);
     action.targets = qubits;
     Amplitudes sum(matrix.size());
-    for (const std::vector<Complex>& k : channel->type().make(channel->arguments())) {
-      Amplitudes part = matrix;
-      action.numbers = k;
-      apply_on_both_sides(action, n, part);
-      for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += part[i];
+    for (const auto& kraus : channel->type().make(channel->arguments())) {
+      action.numbers = kraus;
+      std::ranges::transform(sum, conjugate_by(action, matrix), sum.begin(), std::plus{});
     }
-    matrix = sum;
+    matrix = std::move(sum);
   }
+  return matrix;
+}
+
+std::vector<double> traces_with(const std::vector<Complex>& matrix,
+                                std::span<const Observable> observables) {
+  const int n = std::countr_zero(matrix.size()) / 2;
   std::vector<double> values;
   for (const Observable& observable : observables) {
     double& value = values.emplace_back();
     for (const PauliTerm& term : observable.terms()) {
       Circuit pauli(2 * n);
-      for (const PauliFactor& f : term.factors) pauli.append(std::string(1, f.letter), {f.qubit});
+      for (const PauliFactor& f : term.factors)
+        pauli.append(std::string(1, f.letter), {n + f.qubit});
       Amplitudes product = matrix;
       apply_reference(pauli, product);
       for (std::size_t i = 0; i >> n == 0; ++i) value += term.weight * product[i << n | i].real();

@@ -1,0 +1,116 @@
+#include "simulator/density/estimate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "kernels/cpu/host.h"
+#include "kernels/errors.h"
+#include "simulator/density/liveness.h"
+
+namespace qstride::density {
+namespace {
+
+// For an action, and for a byte of the matrix where they say so.
+constexpr double kPlanningSeconds = 1e-6;
+constexpr double kCoreSecondsPerByte = 1e-11;
+constexpr double kGpuSecondsPerByte = 1.2e-14;
+constexpr double kCpuStopSeconds = 1e-5;
+constexpr double kGpuStopSeconds = 1e-4;
+constexpr double kActionsInAStop = 10;
+constexpr double kBytesForACore = 128 << 10;
+
+// Finding out how much is free takes longer than a smaller job.
+constexpr double kWorthAskingBytes = 16 << 20;
+
+[[noreturn]] void refuse_matrix(int wires, const std::string& cause) {
+  throw ResourceError("a density matrix of " + std::to_string(wires) + " qubits needs " + cause +
+                      "; each qubit fewer quarters the need, single precision halves it, and the "
+                      "method trajectories needs only a state vector");
+}
+
+bool fits(const Engine& engine) {
+  return engine.bytes_needed() < kWorthAskingBytes ||
+         engine.bytes_needed() <= static_cast<double>(engine.bytes_free());
+}
+
+double matrix_bytes(const Options& options, int wires) {
+  return std::ldexp(static_cast<double>(amplitude_bytes(options.precision)), 2 * wires);
+}
+
+double seconds_on_cpu(const Options& options, int wires, const Work& work) {
+  const double bytes = matrix_bytes(options, wires);
+  const double tiles = bytes / kBytesForACore;
+  const double cores = tiles <= 1 ? 1 : std::min<double>(tiles, kernels::cpu::available_threads());
+  return work.actions * kPlanningSeconds + work.stops * kCpuStopSeconds +
+         (work.actions + kActionsInAStop * work.stops) * bytes * kCoreSecondsPerByte / cores;
+}
+
+double seconds_on_gpu(const Options& options, int wires, const Work& work) {
+  return (options.device == Device::kAuto ? kCudaStartSeconds : 0) +
+         work.actions * kPlanningSeconds + work.stops * kGpuStopSeconds +
+         (work.actions + kActionsInAStop * work.stops) * matrix_bytes(options, wires) *
+             kGpuSecondsPerByte;
+}
+
+}  // namespace
+
+Work::Work(const Circuit& circuit, const Outline& outline, std::uint64_t shots, bool averages) {
+  const auto add = [&](const Liveness& liveness, double most_branches, bool merges) {
+    double branches = 1;
+    for (std::size_t index = 0; index < circuit.ops().size(); ++index) {
+      const Op& op = circuit.ops()[index];
+      if (merges && liveness.is_quiet(index)) branches = 1;
+      const auto* measure = std::get_if<MeasureOp>(&op);
+      for (std::size_t i = 0; i < (measure != nullptr ? measure->qubits.size() : 1); ++i) {
+        actions += gate_of(op) != nullptr ? 2 * branches : branches;
+        if (!liveness.splits(index, i)) continue;
+        stops += branches;
+        branches = std::min(2 * branches, most_branches);
+      }
+    }
+    stops += branches;
+  };
+  if (shots > 0) {
+    const Liveness liveness(circuit, outline, Goal::kShots);
+    add(liveness, static_cast<double>(shots), false);
+    if (!averages || liveness.split_count() == 0) return;
+  }
+  const Liveness liveness(circuit, outline, Goal::kAverage);
+  add(liveness, std::exp2(std::min<double>(static_cast<double>(liveness.most_live()), kWordBits)),
+      true);
+}
+
+Engine engine_for(const Options& options, int wires, const Work& work) {
+  if (2 * wires > kernels::kMaxIndexBits) {
+    refuse_matrix(wires, "4^" + std::to_string(wires) + " entries, which no memory holds");
+  }
+  // A small matrix is better off on the CPU if it stops often, however much work it has.
+  Options chosen = options;
+  if (chosen.device == Device::kAuto &&
+      seconds_on_gpu(options, wires, work) > seconds_on_cpu(options, wires, work)) {
+    chosen.device = Device::kCpu;
+  }
+  return {chosen, 2 * wires, SIZE_MAX};
+}
+
+void require_room(const Engine& engine, int wires) {
+  if (!fits(engine)) {
+    refuse_matrix(wires, format_bytes(engine.bytes_needed()) + ", but the " +
+                             (engine.device() == Device::kGpu ? "GPU" : "CPU") + " has " +
+                             format_bytes(static_cast<double>(engine.bytes_free())) + " free");
+  }
+}
+
+bool is_faster_than(double seconds, const Options& options, int wires, const Work& work) {
+  if (2 * wires > kernels::kMaxIndexBits) return false;
+  const double on_cpu = seconds_on_cpu(options, wires, work);
+  const double on_gpu = seconds_on_gpu(options, wires, work);
+  if (std::min(on_cpu, on_gpu) >= seconds) return false;
+  const Engine engine = engine_for(options, wires, work);
+  return (engine.device() == Device::kGpu ? on_gpu : on_cpu) < seconds && fits(engine);
+}
+
+}  // namespace qstride::density

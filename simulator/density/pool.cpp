@@ -1,0 +1,78 @@
+#include "simulator/density/pool.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/cuda/gpu.h"
+#include "simulator/tensor/operations.h"
+
+namespace qstride::density {
+namespace {
+
+// A pool grows to so many bytes or so many matrices, whichever is more.
+constexpr double kPoolBytes = 512 << 20;
+constexpr double kFewestPooled = 8;
+constexpr double kMostPooled = 1024;
+constexpr double kShareOfFreeMemory = 0.9;
+
+}  // namespace
+
+Pool::Pool(Matrix first, std::size_t most, std::size_t reserved)
+    : engine_(first->engine), most_(most), reserved_(reserved) {
+  spare_.push_back(std::move(first));
+}
+
+std::size_t Pool::available() {
+  if (!std::exchange(settled_, true)) {
+    const double bytes = engine_.bytes_needed();
+    const double fitting = static_cast<double>(lent_ + spare_.size()) -
+                           static_cast<double>(reserved_) +
+                           kShareOfFreeMemory * static_cast<double>(engine_.bytes_free()) / bytes;
+    const double wanted = std::clamp(kPoolBytes / bytes, kFewestPooled, kMostPooled);
+    most_ = std::min(most_, static_cast<std::size_t>(std::clamp(fitting, 1.0, wanted)));
+  }
+  return most_ - lent_;
+}
+
+Matrix Pool::take() {
+  ++lent_;
+  if (spare_.empty()) return std::make_unique<Statevector>(engine_);
+  Matrix matrix = std::move(spare_.back());
+  spare_.pop_back();
+  matrix->map = schedule::QubitMap(engine_.address_bits());
+  return matrix;
+}
+
+Matrix Pool::copy(const Statevector& original) {
+  Matrix matrix = take();
+  matrix->map = original.map;
+  if (const int bits = original.map.live_bits; bits > 0) {
+    matrix->backend->copy_row(0, original.row(0), bits);
+  }
+  return matrix;
+}
+
+void Pool::give_back(Matrix matrix) {
+  --lent_;
+  if (matrix) spare_.push_back(std::move(matrix));
+}
+
+void add_to(Statevector& into, Statevector& other, int threads) {
+  if (into.map.live_bits != other.map.live_bits ||
+      !std::ranges::equal(into.map.parities, other.map.parities)) {
+    into.sort({});
+    other.sort({});
+  }
+  const bool on_gpu = into.engine.device() == Device::kGpu;
+  const tensor::Layout reals{.type = into.engine.precision() == Precision::kSingle
+                                         ? tensor::Type::kFloat32
+                                         : tensor::Type::kFloat64,
+                             .extents = {std::int64_t{2} << into.map.live_bits},
+                             .device = on_gpu ? 0 : tensor::kHost};
+  const tensor::View sum{into.row(0), reals};
+  tensor::elementwise(
+      "i,i->i", {sum, {other.row(0), reals}}, sum, {},
+      {.execution = {.stream = on_gpu ? kernels::cuda::stream() : nullptr, .threads = threads}});
+}
+
+}  // namespace qstride::density

@@ -1,0 +1,69 @@
+#include "simulator/method.h"
+
+#include <algorithm>
+#include <limits>
+#include <variant>
+
+#include "simulator/branch/trajectories.h"
+#include "simulator/circuit_gates.h"
+#include "simulator/density/estimate.h"
+#include "simulator/wires.h"
+
+namespace qstride {
+namespace {
+
+// An exact expectation value is worth this long a wait, however quick an estimate would be.
+constexpr double kSecondsWorthExactness = 0.1;
+
+void refuse_channels(const Circuit& circuit) {
+  const auto& ops = circuit.ops();
+  const auto found =
+      std::ranges::find_if(ops, [](const Op& op) { return std::holds_alternative<ChannelOp>(op); });
+  if (found == ops.end()) return;
+  throw InputError(circuit.place_of(found - ops.begin()) +
+                   " is a channel, and the method statevector takes no noise; use auto, density or "
+                   "trajectories");
+}
+
+}  // namespace
+
+void refuse_amplitudes_of_matrix() {
+  throw InputError(
+      "a density matrix has no amplitudes; ask for probabilities, expectation values or the whole "
+      "matrix");
+}
+
+Method choose_method(const Circuit& circuit, const Outline& outline, const Options& options,
+                     const RunOptions& run, bool keeps_shots) {
+  if (!run.amplitudes.empty()) require_one_state(circuit, outline, "amplitudes");
+  if (run.method == Method::kDensity) {
+    if (!run.amplitudes.empty()) refuse_amplitudes_of_matrix();
+    return run.method;
+  }
+  if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
+  if (run.method == Method::kStatevector) refuse_channels(circuit);
+  if (run.method != Method::kAuto) return run.method;
+  if (outline.is_static()) return Method::kStatevector;
+
+  Wires wires(circuit.num_qubits());
+  wires.add(circuit);
+  const bool observed = !run.observables.empty();
+  const density::Work work(circuit, outline, keeps_shots ? run.shots : 0, observed);
+  if (observed) {
+    const double worth =
+        run.shots < 2 ? std::numeric_limits<double>::infinity() : kSecondsWorthExactness;
+    if (density::is_faster_than(worth, options, wires.count(), work)) return Method::kDensity;
+  }
+  // CUDA is not started for an estimate that could not win.
+  Options rival = options;
+  const Options on_cpu{.device = Device::kCpu, .precision = options.precision};
+  if (options.device == Device::kAuto &&
+      density::is_faster_than(kCudaStartSeconds, on_cpu, wires.count(), work)) {
+    rival.device = Device::kCpu;
+  }
+  const double seconds = branch::estimate_seconds(circuit, outline, rival, run);
+  return density::is_faster_than(seconds, options, wires.count(), work) ? Method::kDensity
+                                                                        : Method::kTrajectories;
+}
+
+}  // namespace qstride
