@@ -48,8 +48,16 @@ def agree(aer, theirs, circuit, *ours):
 def test_a_calibration_gives_the_stored_distribution(last_gate):
     text = (SAMPLES / "transpiled.qasm").read_text().replace("c[0] =", f"{last_gate} c[0] =")
     model = qs.NoiseModel.load(SAMPLES / "calibration.json", dt=DT)
-    result = qs.Simulator().run(qs.loads(text), shots=200000, seed=1, noise=model)
-    assert_follows(result.counts, {f"{i:03b}": p for i, p in enumerate(AER_GIVES[last_gate])})
+    expected = AER_GIVES[last_gate]
+    for method in "density", "trajectories":
+        result = qs.Simulator().run(qs.loads(text), 200000, seed=1, noise=model, method=method)
+        assert_follows(result.counts, {f"{i:03b}": p for i, p in enumerate(expected)})
+
+    state = qs.Simulator().state(qs.loads(text), noise=model, method="density")
+    readout = np.kron(
+        np.eye(2), np.kron([[0.95, 0.05], [0.05, 0.95]], [[0.98, 0.02], [0.06, 0.94]])
+    )
+    assert state.probabilities([0, 1, 2]) @ readout == pytest.approx(expected, abs=1e-11)
 
 
 def test_what_was_mended_is_said_once(command):
