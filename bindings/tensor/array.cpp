@@ -41,6 +41,14 @@ const Imported& imported(Library library) {
 
 bool is_true(const py::object& flag) { return flag.ptr() == Py_True; }
 
+// Python finds an attribute several times as fast by an interned name. It is never released.
+py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+py::object torch_capsule(py::handle value) {
+  static const py::handle kExport = interned("to_dlpack");
+  return imported(Library::kTorch).module.attr(kExport)(value);
+}
+
 std::optional<Array> view_numpy(py::handle value) {
   const auto source = py::reinterpret_borrow<py::array>(value);
   const py::dtype dtype = source.dtype();
@@ -85,18 +93,34 @@ std::optional<Array> view_capsule(py::object capsule, Role role) {
 
 // DLPack carries neither gradients nor PyTorch's pending conjugation and negation.
 std::optional<Array> view_torch(py::handle value, Role role, bool may_be_conjugated) {
-  const py::handle torch = imported(Library::kTorch).module;
-  if (is_true(value.attr("requires_grad")) && is_true(torch.attr("is_grad_enabled")())) {
+  static const py::handle kRequiresGrad = interned("requires_grad");
+  static const py::handle kIsConj = interned("is_conj");
+  static const py::handle kIsNeg = interned("is_neg");
+  if (is_true(value.attr(kRequiresGrad)) &&
+      is_true(imported(Library::kTorch).module.attr("is_grad_enabled")())) {
     throw InputError(role.name() +
                      " requires a gradient, which qstride.tensor does not record; detach() it, or "
                      "call under torch.no_grad()");
   }
-  const bool conjugated = is_true(value.attr("is_conj")());
-  if ((conjugated && !may_be_conjugated) || is_true(value.attr("is_neg")())) return std::nullopt;
+  const bool conjugated = is_true(value.attr(kIsConj)());
+  if ((conjugated && !may_be_conjugated) || is_true(value.attr(kIsNeg)())) return std::nullopt;
   const py::object stored =
       conjugated ? value.attr("conj")() : py::reinterpret_borrow<py::object>(value);
-  auto array = view_capsule(torch.attr("to_dlpack")(stored), role);
+  auto array = view_capsule(torch_capsule(stored), role);
   if (array) array->conjugated = conjugated;
+  return array;
+}
+
+// A stream of -1 asks for no waiting: the work will go on CuPy's own. CuPy's export garbles strides
+// that are negative or no multiple of the element's size, so its strides in bytes replace them.
+std::optional<Array> view_cupy(py::handle value, Role role) {
+  auto array = view_capsule(value.attr("__dlpack__")("stream"_a = -1), role);
+  if (!array || array->strides == nullptr) return array;
+  const py::tuple bytes = value.attr("strides");
+  for (std::size_t axis = 0; axis < array->extents.size(); ++axis) {
+    const_cast<std::int64_t*>(array->strides)[axis] = bytes[axis].cast<std::int64_t>();
+  }
+  array->stride_shift = std::countr_zero(element_bytes(array->type));
   return array;
 }
 
@@ -113,10 +137,7 @@ std::optional<Array> view_in_place(py::handle value, Role role, bool may_be_conj
   std::optional<Array> array;
   if (library == Library::kNumpy) array = view_numpy(value);
   if (library == Library::kTorch) array = view_torch(value, role, may_be_conjugated);
-  // A stream of -1 asks for no waiting: the work will go on CuPy's own.
-  if (library == Library::kCupy) {
-    array = view_capsule(value.attr("__dlpack__")("stream"_a = -1), role);
-  }
+  if (library == Library::kCupy) array = view_cupy(value, role);
   if (!array || !is_aligned(*array)) return std::nullopt;
   array->library = library;
   array->object = py::reinterpret_borrow<py::object>(value);
@@ -183,19 +204,26 @@ Array allocate_like(const Array& like, const tensor::Layout& layout) {
   if (layout.type == Type::kComplex32 && like.library != Library::kTorch) {
     throw InputError("the result would be complex32, which only PyTorch has; ask for complex64");
   }
-  py::object result;
+  const Role role{"the result"};
   if (like.library == Library::kNumpy) {
-    result = py::array(py::dtype(kNumpyTypes[static_cast<int>(layout.type)]), layout.extents);
-  } else {
-    const py::handle module = imported(like.library).module;
-    const py::object dtype = module.attr(tensor::to_string(layout.type).c_str());
-    const py::tuple shape = shape_tuple(layout.extents);
-    result =
-        like.library == Library::kTorch
-            ? like.object.attr("new_empty")(shape, "dtype"_a = dtype)
-            : py::module_::import("qstride._arrays").attr("cupy_empty")(like.object, shape, dtype);
+    const py::dtype dtype(kNumpyTypes[static_cast<int>(layout.type)]);
+    return writable_array(py::array(dtype, layout.extents), role);
   }
-  return writable_array(result, {"the result"});
+  const py::tuple shape = shape_tuple(layout.extents);
+  const auto dtype = [&]() -> py::object {
+    return imported(like.library).module.attr(tensor::to_string(layout.type).c_str());
+  };
+  if (like.library == Library::kCupy) {
+    const py::object empty = py::module_::import("qstride._arrays").attr("cupy_empty");
+    return writable_array(empty(like.object, shape, dtype()), role);
+  }
+  static const py::handle kNewEmpty = interned("new_empty");
+  const py::object empty = like.object.attr(kNewEmpty);
+  py::object result = layout.type == like.type ? empty(shape) : empty(shape, "dtype"_a = dtype());
+  Array array = view_capsule(torch_capsule(result), role).value();
+  array.library = Library::kTorch;
+  array.object = std::move(result);
+  return array;
 }
 
 void* current_stream(const Array& array) {

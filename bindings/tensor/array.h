@@ -28,7 +28,7 @@ struct Array {
   void* data = nullptr;
   std::span<const std::int64_t> extents;
   const std::int64_t* strides = nullptr;  // Null means row-major and dense.
-  int stride_shift = 0;                   // NumPy's strides count bytes.
+  int stride_shift = 0;                   // NumPy's and CuPy's strides count bytes.
 
   tensor::Layout layout() const;
 };

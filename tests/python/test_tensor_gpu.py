@@ -34,19 +34,28 @@ def test_work_is_queued_on_the_current_stream(torch, rng, name):
             *(slogdet(x)[1], contract("ak,bk", x[:, :0], x[:, :0], c=x)),
         ]
 
-    side = torch.cuda.Stream()
-    current = side if name != "cupy" else library.module.cuda.ExternalStream(side.cuda_stream)
-    with torch.cuda.stream(side), current:
+    current = library.module.cuda.Stream(non_blocking=True) if name == "cupy" else None
+    side = torch.cuda.ExternalStream(current.ptr) if current else torch.cuda.Stream()
+    with current or torch.cuda.stream(side):
         work()  # Loading a kernel for the first time may wait for the card.
         torch.cuda.synchronize()
-        torch.cuda._sleep(200_000_000)
-        torch.as_tensor(x).copy_(torch.as_tensor(source))
+        with torch.cuda.stream(side):
+            torch.cuda._sleep(500_000_000)
+            torch.as_tensor(x).copy_(torch.as_tensor(source))
         results = work()
         assert not side.query()
     side.synchronize()
     expected = [a @ a @ a, a.T, a.sum(0), a + a.T, np.linalg.slogdet(a)[1], a]
     for got, value in zip(results, expected, strict=True):
         check(library.get(got), value, "float64")
+
+
+def test_cupy_strides_that_dlpack_cannot_carry(rng):
+    library, a = Library("cupy"), random(rng, (3, 5))
+    pairs = library.module.ndarray((3, 2), complex, library.put(a).data, (40, 16))
+    check(library(permute, "ab", pairs.real), a[:, :4:2], "float64")
+    with pytest.raises(ValueError, match="aligned to their size"):
+        permute("ab", library.put(np.ones((3, 2))), out=pairs)
 
 
 def test_pytorch_beside_cupy(torch, rng):
