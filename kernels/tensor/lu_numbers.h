@@ -121,7 +121,7 @@ struct Determinant {
     exponent += product.exponent + factor_exponent;
   }
   QSTRIDE_ANYWHERE void multiply(const Scaled<T>& pivot) { multiply(pivot.unit, pivot.exponent); }
-  QSTRIDE_ANYWHERE void negate_if(bool odd) { unit = Real(odd ? -1 : 1) * unit; }
+  QSTRIDE_ANYWHERE void negate_if(bool odd) { unit = (odd ? Real{-1} : Real{1}) * unit; }
 
   // Elimination carries a NaN or an inf from anywhere in a matrix into a pivot.
   QSTRIDE_ANYWHERE bool finite() const { return squared(unit) < kInfinity<Real>; }

@@ -155,7 +155,7 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads)
 
   const auto work = [&](Index first, Index last) {
     Desk<T> desk(batch, lanes, by_panels);
-    Team team(shared ? threads : 1);
+    Team within(shared ? threads : 1);
     for (Index group = first; group < last; ++group) {
       const auto start = static_cast<std::int64_t>(group) * lanes;
       // Spare lanes repeat the last matrix.
@@ -163,7 +163,7 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads)
         desk.load(lane, std::min(start + lane, batch.count - 1));
       }
       if (by_panels) {
-        kernels.by_panels(desk.job(), desk.panel(), team);
+        kernels.by_panels(desk.job(), desk.panel(), within);
       } else {
         kernels.by_lanes(desk.job());
       }
@@ -173,7 +173,8 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads)
     }
   };
   const Index cost = lanes * (order + 2) * (order + 2) * (1 + order / 64);
-  Team(shared ? 1 : threads).split((batch.count + lanes - 1) / lanes, cost, std::cref(work));
+  Team team(shared ? 1 : threads);
+  team.split((batch.count + lanes - 1) / lanes, cost, std::cref(work));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ void factor(const LuCall& call, int device) {
   lu::with_batch(call, [&](const auto& batch) {
     if (batch.order <= lu::kLargestInRegisters) {
       lu::factor_in_registers(batch, stream);
-    } else if (!lu::fits_a_block(batch, card) ||
+    } else if (!lu::BlockLaunch(batch).fits(card) ||
                (batch.count < break_even(batch) && lu::cusolver().found())) {
       lu::factor_by_cusolver(batch, device, stream);
     } else {

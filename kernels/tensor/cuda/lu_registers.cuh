@@ -26,6 +26,9 @@ struct Group {
   static constexpr int kTile = kOrder * kPitch + kOrder;
   static constexpr int kWarps = std::clamp<int>((24 << 10) / (kPerWarp * kTile * sizeof(T)), 1, 4);
 
+  // Left alone, the longest rows take so many registers that too few warps run. Zero sets no bound.
+  static constexpr int kLeastBlocks = sizeof(T) == 16 && kOrder >= 16 ? 12 / kWarps : 0;
+
   using Rows = Row<T, kOrder, std::bit_ceil<unsigned>(kOrder)>[kRows];
 
   static __device__ __forceinline__ int lane() { return threadIdx.x % kLanes; }
@@ -95,7 +98,8 @@ struct Group {
 };
 
 template <class T, int kOrder, int kRows>
-__global__ void __launch_bounds__(32 * Group<T, kOrder, kRows>::kWarps)
+__global__ void __launch_bounds__(32 * Group<T, kOrder, kRows>::kWarps,
+                                  Group<T, kOrder, kRows>::kLeastBlocks)
     in_registers(const __grid_constant__ Batch<T> batch, std::int64_t first) {
   using G = Group<T, kOrder, kRows>;
   constexpr int kPitch = G::kPitch;
