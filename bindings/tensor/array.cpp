@@ -228,10 +228,12 @@ Array allocate_like(const Array& like, const tensor::Layout& layout) {
 
 void* current_stream(const Array& array) {
   if (array.device == tensor::kHost) return nullptr;
-  const py::object cuda = imported(array.library).module.attr("cuda");
-  const py::object handle = array.library == Library::kTorch
-                                ? cuda.attr("current_stream")(array.device).attr("cuda_stream")
-                                : cuda.attr("get_current_stream")(array.device).attr("ptr");
+  const py::handle module = imported(array.library).module;
+  // What torch.compile's own code calls. torch.cuda.current_stream() takes 2 microseconds more.
+  const py::object handle =
+      array.library == Library::kTorch
+          ? module.attr("_C").attr("_cuda_getCurrentRawStream")(array.device)
+          : py::getattr(module.attr("cuda").attr("get_current_stream")(array.device), "ptr");
   return PyLong_AsVoidPtr(handle.ptr());
 }
 
