@@ -1,8 +1,9 @@
 """Times qstride.tensor beside its rivals and a copy, and checks each answer against a rival's.
 
-Every call allocates its result. A ratio is the fastest rival's time over ours; a rival's einsum may
-return a transposed view, and ours always writes the modes in the order asked. The share of the copy
-rate counts each input and the output once. Exits with 1 if an answer is wrong.
+Every call allocates its result. A ratio is the fastest rival's time over ours. The einsum of NumPy
+and PyTorch may return a transposed view, where ours is always row-major; the row-major ratio is
+against that einsum and the copy that gives our layout. The share of the copy rate counts each input
+and the output once. Exits with 1 if an answer is wrong.
 """
 
 import argparse
@@ -52,6 +53,10 @@ def copy_ms(machine: Machine, array: Any) -> float:
     return machine.ms(partial(machine.copy, array, machine.xp.empty_like(array)))
 
 
+def row_major_ms(machine: Machine, equation: str, a: Any, b: Any) -> float:
+    return machine.ms(lambda: machine.row_major(machine.einsums[machine.rival](equation, a, b)))
+
+
 def tccg(machine: Machine, dtype: str, args: argparse.Namespace) -> Iterator[Row]:
     rivals = args.rivals or [machine.rival, "cutensor"]
     for line in Path(__file__).with_name("tccg.txt").read_text().splitlines():
@@ -64,6 +69,7 @@ def tccg(machine: Machine, dtype: str, args: argparse.Namespace) -> Iterator[Row
         a, b = (machine.random([extents[mode] for mode in modes], dtype) for modes in inputs)
         ours = partial(tensor.contract, equation, a, b, threads=args.threads)
         row = compare(machine, ours, einsums(machine, rivals, equation, a, b))
+        row["row-major ratio"] = row_major_ms(machine, equation, a, b) / row["qstride ms"]
         flops = (8 if "complex" in dtype else 2) * math.prod(extents.values())
         yield {"case": name, **row, "TFLOP/s": flops / row["qstride ms"] / 1e9}
 
@@ -163,7 +169,7 @@ SUITES = {
 
 def summary(suite: str, dtype: str, rows: Sequence[Row]) -> Row:
     result: Row = {"suite": suite, "type": dtype}
-    for key in "ratio", "of copy":
+    for key in "ratio", "row-major ratio", "of copy":
         values = [row[key] for row in rows if row.get(key)]
         result[f"mean {key}"] = statistics.geometric_mean(values) if values else None
         result[f"least {key}"] = min(values, default=None)

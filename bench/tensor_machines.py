@@ -33,6 +33,9 @@ class Machine:
     def copy(self, source: Any, target: Any) -> None:
         np.copyto(target, source)
 
+    def row_major(self, array: Any) -> Any:
+        return np.ascontiguousarray(array)
+
     def permuted(self, array: Any, axes: Sequence[int]) -> Any:
         return array.transpose(axes).copy()
 
@@ -104,6 +107,9 @@ class GpuMachine(Machine):
 
     def copy(self, source: Any, target: Any) -> None:
         target.copy_(source)
+
+    def row_major(self, array: Any) -> Any:
+        return array.contiguous()
 
     def permuted(self, array: Any, axes: Sequence[int]) -> Any:
         return array.permute(*axes).contiguous()
