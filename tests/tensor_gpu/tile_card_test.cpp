@@ -205,7 +205,7 @@ class TileKernel : public testing::Test {
 
 TEST_F(TileKernel, Maps) {
   for (int round = 0; round < kRounds; ++round) {
-    const MapJob job = random_map(random_, most(round));
+    const MapJob job = round == 0 ? three_layouts() : random_map(random_, most(round));
     SCOPED_TRACE(describe(job.axes, {}));
     std::vector<Buffer> inputs;
     Call call;

@@ -121,6 +121,17 @@ ContractJob random_product(Random& random, const std::array<std::int64_t, 4>& mo
                             random_axes(random, most[2]), random_axes(random, most[3])});
 }
 
+MapJob three_layouts() {
+  constexpr std::int64_t kI = 149;
+  constexpr std::int64_t kJ = 37;
+  constexpr std::int64_t kK = 21;
+  return {.axes = {{kI, {1, kJ * kK, kK, kJ}},
+                   {kJ, {kI, 1, kI * kK, 1}},
+                   {kK, {kI * kJ, kJ, 1, kI * kJ}}},
+          .inputs = std::vector<Input>(3, {Type::kComplex128}),
+          .output = Type::kComplex128};
+}
+
 Axes kept_axes(const ContractJob& job) {
   Axes axes = job.batch;
   axes.insert(axes.end(), job.m.begin(), job.m.end());

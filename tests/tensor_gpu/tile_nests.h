@@ -31,6 +31,8 @@ ContractJob random_contraction(Random& random, std::int64_t most);
 
 // A contraction with up to so many matrices, rows, columns and depths.
 ContractJob random_product(Random& random, const std::array<std::int64_t, 4>& most);
+// A sum of three complex128 tensors of odd extents, each with another fastest axis.
+MapJob three_layouts();
 
 Axes kept_axes(const ContractJob& job);
 std::string describe(const Axes& kept, const Axes& folded);

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
 #include <stdexcept>
 #include <unordered_map>
@@ -30,51 +31,58 @@ void require(bool holds, const char* rule) {
 
 class Block {
  public:
-  Block(const Launch& launch, const std::array<int, 4>& bytes, const Source& source)
-      : launch_(launch), code_(launch.layout.code), bytes_(bytes), source_(source) {
-    shared_.resize(code_.places / 2);
+  Block(const Launch& launch, const std::array<int, 4>& bytes, const std::array<int, 3>& pointers,
+        const Source& source)
+      : launch_(launch),
+        code_(launch.layout.code),
+        bytes_(bytes),
+        pointers_(pointers),
+        source_(source) {
+    shared_.resize(launch.layout.shared_bytes / 2);
     for (int thread = 0; thread < kThreads; ++thread)
       spots_[thread] = code_.threads.position(thread);
   }
 
-  void run(std::uint32_t x, std::uint32_t y, Memory& output) {
-    bool first = true;
-    for (std::uint32_t kept = x; kept < code_.kept_tiles; kept += launch_.blocks) {
-      std::vector<Word> cells(code_.outputs);
-      Origin origin;
-      for (std::uint32_t folded = y; folded < code_.folded_tiles; folded += launch_.splits) {
-        origin = code_.origin(kept, folded);
-        for (int input = 0; input < code_.inputs; ++input) {
-          if (first || !code_.loads[input].fixed) copy(input, origin);
-        }
-        first = false;
-        for_each_slot(origin,
-                      [&](const Spot& slot) { cells[slot.cell % code_.outputs] += fold(slot); });
-      }
-      for_each_slot(origin, [&](const Spot& slot) {
-        if (!inside(slot) || slot.cell >= cells.size()) return;
-        const bool fresh =
-            output.emplace(slot.global + y * launch_.split_bytes, cells[slot.cell]).second;
-        require(fresh, "an output is written once");
-      });
+  void run(std::uint32_t kept, std::uint32_t split, Memory& output) {
+    std::vector<Word> cells(code_.outputs);
+    Origin origin;
+    for (std::uint32_t folded = split; folded < code_.folded_tiles; folded += launch_.splits) {
+      origin = code_.origin(kept, folded);
+      if (origin.outside) return;
+      for (int input = 0; input < code_.inputs; ++input) copy(input, origin);
+      for_each_slot(origin,
+                    [&](const Spot& slot) { cells[slot.cell % code_.outputs] += fold(slot); });
     }
+    for_each_slot(origin, [&](const Spot& slot) {
+      if (!inside(slot) || slot.cell >= cells.size()) return;
+      const std::int64_t at = slot.global + split * launch_.split_bytes;
+      require(output.emplace(at, cells[slot.cell]).second, "an output is written once");
+    });
   }
 
  private:
   bool inside(const Spot& spot) const { return (spot.edge & code_.threads.guard) == 0; }
 
+  std::uint32_t skew(int input, const Origin& origin) const {
+    return (pointers_[input] + origin.global[input]) & std::max(code_.loads[input].width - 1, 0);
+  }
+
   void copy(int input, const Origin& origin) {
     const Load& load = code_.loads[input];
     for (int thread = 0; thread < kThreads; ++thread) {
       Place start = load.threads.position(thread);
-      start.add({origin.global[input], origin.edge[input]}, 1);
+      start.add({origin.global[input], origin.edge[input], skew(input, origin)}, 1);
       for (int step = load.begin; step < load.end; ++step) {
         Place place = start;
         place.add(code_.load_steps[step], 1);
         if ((place.edge & load.threads.guard) != 0) continue;
-        require(place.global % load.width == 0 && place.shared % load.width == 0, "alignment");
-        for (int at = 0; at < load.width; at += bytes_[input]) {
-          shared_.at((place.shared + at) / 2) = source_(input, place.global + at);
+        const auto off = static_cast<int>((pointers_[input] + place.global) & (load.width - 1));
+        require(off == static_cast<int>(place.shared % load.width), "both ends are equally skewed");
+        require(off == 0 || load.width == 16, "only the widest pieces are skewed");
+        for (int at = -off; at < load.width - off; at += bytes_[input]) {
+          const std::int64_t from = place.global + at;
+          const bool read = load.width < 16 || from < load.limit;
+          shared_.at((place.shared + at) / 2) = read ? source_(input, from) : 0;
         }
       }
     }
@@ -84,7 +92,10 @@ class Block {
   void for_each_slot(const Origin& origin, Visit visit) const {
     for (const Spot& spot : spots_) {
       for (int step = 0; step < code_.kept_steps; ++step) {
-        Spot slot{origin.global[kD], origin.edge[kD]};
+        Spot slot{origin.global[kD],
+                  origin.edge[kD],
+                  0,
+                  {skew(kA, origin), skew(kB, origin), skew(kC, origin)}};
         slot.add(spot, 1);
         slot.add(code_.steps[step], 1);
         if ((slot.edge & kIdle) == 0) visit(slot);
@@ -107,6 +118,7 @@ class Block {
   const Launch& launch_;
   const TileCode& code_;
   std::array<int, 4> bytes_;
+  std::array<int, 3> pointers_;
   const Source& source_;
   std::vector<Word> shared_;
   std::array<Spot, kThreads> spots_;
@@ -119,10 +131,15 @@ void expect_right(const Nest& nest, Random& random) {
   const Target target{.multiprocessors = 1 << below(random, 4), .aligned = below(random, 4) != 0};
   const int partial_bytes = std::max(nest.bytes[kD], 4);
   std::array<std::array<std::int64_t, 2>, 3> ends{};
-  for (int input = kA; input < kD; ++input) ends[input] = reach(kept, folded, input);
+  std::array<int, 3> pointers{};
+  for (int input = kA; input < kD; ++input) {
+    ends[input] = reach(kept, folded, input);
+    if (!target.aligned) pointers[input] = below(random, 8) * nest.bytes[input];
+  }
   Source source = [&](int input, std::int64_t offset) {
-    const std::int64_t element = offset / nest.bytes[input];
-    require(element >= ends[input][0] && element <= ends[input][1], "reads stay in the tensor");
+    const std::int64_t first = (pointers[input] + ends[input][0] * nest.bytes[input]) & ~15;
+    require(pointers[input] + offset >= first && offset <= ends[input][1] * nest.bytes[input],
+            "reads stay in the tensor, or in the aligned piece in which it starts");
     return hash_of(input, offset);
   };
   std::array<int, 4> bytes = nest.bytes;
@@ -133,11 +150,12 @@ void expect_right(const Nest& nest, Random& random) {
     ASSERT_TRUE(code.kept_steps == kSlots || (code.lanes == 1 && code.folded_tiles == 1));
     partial = std::exchange(output, {});
     for (std::uint32_t y = 0; y < launch.splits; ++y) {
-      for (std::uint32_t x = 0; x < launch.blocks; ++x)
-        Block(launch, bytes, source).run(x, y, output);
+      for (std::uint32_t x = 0; x < code.kept_tiles; ++x)
+        Block(launch, bytes, pointers, source).run(x, y, output);
     }
     source = [&](int /*input*/, std::int64_t offset) { return partial.at(offset); };
     bytes[kA] = partial_bytes;
+    pointers = {};
   }
 
   ASSERT_EQ(output.size(), volume(kept));
@@ -180,6 +198,14 @@ TEST(TilePlan, ReachesBeyond32Bits) {
   expect_right(
       {{{3, {kFar, 0, 0, 1}}, {70, {1, 0, 0, -kFar}}, {90, {-4 * kFar, 0, 0, 3}}}, 3, {4, 0, 0, 8}},
       random);
+}
+
+TEST(TilePlan, VisitsLongOddAxesInGroups) {
+  const Nest nest = nest_of(three_layouts());
+  const TileCode code = plan(nest, 1, {})[0].layout.code;
+  EXPECT_TRUE(std::ranges::any_of(code.digits, [](auto& digit) { return digit.group_mask != 0; }));
+  Random random(5);
+  expect_right(nest, random);
 }
 
 TEST(TilePlan, TakesOneLaunchForASmallSum) {

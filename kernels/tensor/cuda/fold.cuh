@@ -68,13 +68,14 @@ class Folder {
   }
 
   // Folds the tile in shared memory into the slots. The common cases have loops of their own.
-  __device__ __forceinline__ void fold_tile(const Place& origin, const Spot* slots,
+  __device__ __forceinline__ void fold_tile(const Tile& tile, const Spot* slots,
                                             Slots& sums) const {
-    const std::uint32_t edge = origin.edge + spot_.edge;
+    const std::uint32_t edge = tile.edge + spot_.edge;
     std::array<std::array<std::uint32_t, kSlots>, 2> starts;
     for (const int input : {kA, kB}) {
       unrolled<kSlots>([&](int i) {
-        starts[input][i] = shared_address(spot_.shared[input] + slots[i].shared[input]);
+        starts[input][i] =
+            shared_address(tile.skew(input) + spot_.shared[input] + slots[i].shared[input]);
       });
     }
     const auto read = [&](int input, int slot, const Spot& step) {
@@ -130,8 +131,9 @@ class Folder {
     auto* const cells = reinterpret_cast<std::array<Value, 1>*>(shared_memory());
     __syncthreads();
     unrolled<kSlots>([&](int i) {
-      if (((spot_.edge | slots[i].edge) & kIdle) == 0)
+      if (((spot_.edge | slots[i].edge) & kIdle) == 0) {
         cells[spot_.cell + slots[i].cell][0] = sums[i];
+      }
     });
     for (int lanes = code_.lanes; lanes > 1; lanes -= lanes / 2) {
       __syncthreads();
@@ -145,11 +147,11 @@ class Folder {
     unrolled<kSlots>([&](int i) { sums[i] = cells[spot_.cell + slots[i].cell][0]; });
   }
 
-  __device__ __forceinline__ void store(const Place& origin, const Spot* slots, Slots& sums) const {
-    const std::int64_t offset = origin.global + spot_.global + blockIdx.y * arguments_.split_bytes;
+  __device__ __forceinline__ void store(const Tile& tile, const Spot* slots, Slots& sums) const {
+    const std::int64_t offset = tile.global + spot_.global + blockIdx.y * arguments_.split_bytes;
     const auto each_output = [&](auto body) {
       unrolled<kSlots>([&](int i) {
-        const bool inside = ((origin.edge + spot_.edge + slots[i].edge) & code_.threads.guard) == 0;
+        const bool inside = ((tile.edge + spot_.edge + slots[i].edge) & code_.threads.guard) == 0;
         if (inside && spot_.cell + slots[i].cell < code_.outputs) body(i, offset + slots[i].global);
       });
     };
@@ -218,32 +220,32 @@ __global__ __launch_bounds__(kThreads, kResidentBlocks) void fold_tiles(
     const __grid_constant__ TileCode code,
     const __grid_constant__ FoldArguments<RealOf<ValueOf<Stored>>> arguments) {
   const std::uint32_t turns = (code.folded_tiles - blockIdx.y - 1) / gridDim.y + 1;
-  Stage<sizeof(Stored)> stage(code, arguments.inputs, turns);
   const Folder<Stored> folder(code, arguments);
-  for (std::uint32_t tile = blockIdx.x; tile < code.kept_tiles; tile += gridDim.x) {
-    Place origin;
+  Tile tile;
 #pragma unroll 1
-    for (int first = 0; first < code.kept_steps; first += kSlots) {
-      const Spot* const slots = &code.steps[first];
-      auto sums = folder.nothing();
+  for (int first = 0; first < code.kept_steps; first += kSlots) {
+    const Spot* const slots = &code.steps[first];
+    auto sums = folder.nothing();
 #pragma unroll 1
-      for (std::uint32_t turn = 0; turn < turns; ++turn) {
-        if (first == 0) origin = stage.load(tile, turn);
-        if constexpr (sizeof(RealOf<Stored>) == sizeof(double)) {
-          folder.fold_tile(origin, slots, sums);
-        } else {  // Short sums of each tile lose fewer digits.
-          auto part = folder.nothing();
-          folder.fold_tile(origin, slots, part);
-          if (turn == 0) {
-            sums = part;
-          } else {
-            folder.merge(sums, part);
-          }
+    for (std::uint32_t turn = 0; turn < turns; ++turn) {
+      if (first == 0) {
+        tile = request_tile<sizeof(Stored)>(code, arguments.inputs, turn);
+        await_tile();
+      }
+      if constexpr (sizeof(RealOf<Stored>) == sizeof(double)) {
+        folder.fold_tile(tile, slots, sums);
+      } else {  // Short sums of each tile lose fewer digits.
+        auto part = folder.nothing();
+        folder.fold_tile(tile, slots, part);
+        if (turn == 0) {
+          sums = part;
+        } else {
+          folder.merge(sums, part);
         }
       }
-      if (code.lanes > 1) folder.join_lanes(slots, sums);
-      folder.store(origin, slots, sums);
     }
+    if (code.lanes > 1) folder.join_lanes(slots, sums);
+    folder.store(tile, slots, sums);
   }
 }
 

@@ -28,9 +28,8 @@ struct MapArguments {
 
 template <class Value, std::size_t kBatch>
 __device__ __forceinline__ void evaluate(const Term<RealOf<Value>>& term, int input,
-                                         std::uint32_t start, const Spot* steps,
+                                         std::uint32_t from, const Spot* steps,
                                          std::array<Value, kBatch>& values) {
-  const std::uint32_t from = shared_address(start);
   with_type<Value>(term.input.type, [&]<class Stored>(Stored) {
     unrolled<kBatch>([&](int i) {
       values[i] = convert<Value>(shared_at<Stored>(from + steps[i].shared[input]));
@@ -45,34 +44,33 @@ __global__ __launch_bounds__(kThreads, kResidentBlocks) void map_tiles(
     const __grid_constant__ TileCode code,
     const __grid_constant__ MapArguments<RealOf<Value>> arguments) {
   constexpr int kBatch = kMapBatch * sizeof(float) / sizeof(Value);
-  Stage<sizeof(__half)> stage(code, arguments.inputs, 1);
+  const Tile tile = request_tile<sizeof(__half)>(code, arguments.inputs, 0);
   const Spot spot = code.threads.position(threadIdx.x);
-  const std::uint32_t b_start = spot.shared[kB];
-  const std::uint32_t c_start = spot.shared[kC];
-  for (std::uint32_t tile = blockIdx.x; tile < code.kept_tiles; tile += gridDim.x) {
-    const Place origin = stage.load(tile, 0);
-    std::byte* const to = arguments.output + origin.global + spot.global;
-    const std::uint32_t edge = origin.edge + spot.edge;
+  const std::uint32_t a = shared_address(spot.shared[kA] + tile.skew(kA));
+  const std::uint32_t b = shared_address(spot.shared[kB] + tile.skew(kB));
+  const std::uint32_t c = shared_address(spot.shared[kC] + tile.skew(kC));
+  std::byte* const d = arguments.output + tile.global + spot.global;
+  const std::uint32_t edge = tile.edge + spot.edge;
+  await_tile();
 #pragma unroll 1
-    for (int first = 0; first < code.kept_steps; first += kBatch) {
-      const Spot* const steps = &code.steps[first];
-      std::array<Value, kBatch> result;
-      evaluate(arguments.terms[kA], kA, spot.shared[kA], steps, result);
+  for (int first = 0; first < code.kept_steps; first += kBatch) {
+    const Spot* const steps = &code.steps[first];
+    std::array<Value, kBatch> result;
+    evaluate(arguments.terms[kA], kA, a, steps, result);
 #pragma unroll 1
-      for (int input = kB; input < code.inputs; ++input) {
-        const auto& term = arguments.terms[input];
-        std::array<Value, kBatch> values;
-        evaluate(term, input, input == kB ? b_start : c_start, steps, values);
-        join_each(term.join, term.real_join, result, values);
-      }
-      with_type<Value>(arguments.output_type, [&]<class Stored>(Stored) {
-        unrolled<kBatch>([&](int i) {
-          const Stored value = convert<Stored>(result[i]);
-          auto* const address = reinterpret_cast<Stored*>(to + steps[i].global);
-          if (((edge + steps[i].edge) & code.threads.guard) == 0) *address = value;
-        });
-      });
+    for (int input = kB; input < code.inputs; ++input) {
+      const auto& term = arguments.terms[input];
+      std::array<Value, kBatch> values;
+      evaluate(term, input, input == kB ? b : c, steps, values);
+      join_each(term.join, term.real_join, result, values);
     }
+    with_type<Value>(arguments.output_type, [&]<class Stored>(Stored) {
+      unrolled<kBatch>([&](int i) {
+        const Stored value = convert<Stored>(result[i]);
+        auto* const address = reinterpret_cast<Stored*>(d + steps[i].global);
+        if (((edge + steps[i].edge) & code.threads.guard) == 0) *address = value;
+      });
+    });
   }
 }
 

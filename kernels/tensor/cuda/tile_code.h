@@ -17,6 +17,7 @@
 
 namespace qstride::kernels::tensor::cuda::tiles {
 
+inline constexpr int kWarp = 32;
 inline constexpr int kThreadBits = 8;
 inline constexpr int kThreads = 1 << kThreadBits;
 inline constexpr int kMapBatch = 8;  // A map has a multiple of this many steps.
@@ -33,7 +34,7 @@ inline constexpr std::uint32_t kIdleStep = 1U << 30;
 inline constexpr std::uint32_t kIdle = kIdleThread | kIdleStep;
 
 // A position in the copy of an input. Offsets count bytes, here and below.
-struct alignas(16) Place {
+struct Place {
   std::int64_t global = 0;
   std::uint32_t edge = 0;
   std::uint32_t shared = 0;
@@ -80,24 +81,41 @@ struct Threads {
   }
 };
 
+// An access moves the aligned piece that holds its position. Where rows are not aligned, each lies
+// as far off the alignment in shared memory as in the input, and takes some bytes on either side
+// along. The tile's own offset from it, its skew, is added to all positions in shared memory.
 struct Load {
   Threads<Place> threads;
-  int width = 0;  // The bytes of one access; 0 if there is no such input.
-  int begin = 0;  // In TileCode::load_steps.
+  std::int64_t limit = 0;  // Just past the input's last element. Nothing from there on is read.
+  int alignment = 1;       // That the input's pointer must have.
+  int width = 0;           // The bytes of one access.
+  int begin = 0;           // In TileCode::load_steps.
   int end = 0;
-  bool fixed = false;  // Whether it is enough to copy it for a block's first tile.
+  bool prefetch = false;  // Whether L2 takes whole lines, for the tiles beside this one. Width 16.
 };
 
 // A tile's term of the positions, by Operand.
 struct Origin {
   std::array<std::int64_t, 4> global{};
   std::array<std::uint32_t, 4> edge{};
+  bool outside = false;  // Whether its number only fills up a group.
 };
 
-// A digit of a tile's number. The unit's edges count once, at the digit's last value.
+// An axis may go in groups of a few tiles: one of the first digits counts within a group, and a
+// later one counts the groups, of which the last may be short.
+inline constexpr int kGroupBits = 4;
+inline constexpr int kGroupDigits = 32 / kGroupBits;
+inline constexpr std::uint32_t kGroupMask = (1 << kGroupBits) - 1;
+
+// A digit of a tile's number.
 struct TileDigit {
   Divisor radix;
-  Origin unit;
+  // If it counts groups: the other digit among the first ones, and its value in the axis's last
+  // tile.
+  std::uint32_t group_mask = 0;
+  std::uint32_t last_of_group = 0;
+  std::array<std::uint32_t, 4> edge{};  // Of the axis's last tile.
+  std::array<std::int64_t, 4> global{};
 };
 
 struct TileCode {
@@ -110,7 +128,6 @@ struct TileCode {
   int lanes = 1;
   bool ragged = false;  // Whether a folded axis has a field in the edge.
   int inputs = 0;
-  int places = 0;  // Where shared memory keeps each thread's Place for each input.
   std::array<Load, 3> loads;
   Threads<Spot> threads;
   std::array<Place, 96> load_steps;
@@ -119,14 +136,21 @@ struct TileCode {
 
   constexpr Origin origin(std::uint32_t kept, std::uint32_t folded) const {
     Origin result;
+    std::uint32_t first_digits = 0;
     const auto add = [&](std::uint32_t number, int first) {
       for (int i = first; number != 0; ++i) {
-        const std::uint32_t digit = digits[i].radix.take_digit(number);
-        const bool last = digit + 1 == digits[i].radix.value();
+        const TileDigit& digit = digits[i];
+        const std::uint32_t value = digit.radix.take_digit(number);
+        if (i < kGroupDigits) first_digits |= (value & kGroupMask) << kGroupBits * i;
         for (int operand = kA; operand <= kD; ++operand) {
-          result.global[operand] += digits[i].unit.global[operand] * digit;
-          result.edge[operand] += last ? digits[i].unit.edge[operand] : 0;
+          result.global[operand] += digit.global[operand] * value;
         }
+        if (value + 1 != digit.radix.value()) continue;
+        const std::uint32_t within = first_digits & digit.group_mask;
+        result.outside |= within > digit.last_of_group;
+        if (within != digit.last_of_group) continue;
+        for (int operand = kA; operand <= kD; ++operand)
+          result.edge[operand] += digit.edge[operand];
       }
     };
     add(kept, 0);

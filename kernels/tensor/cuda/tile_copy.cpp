@@ -1,14 +1,18 @@
 #include "kernels/tensor/cuda/tile_copy.h"
 
 #include <algorithm>
-#include <optional>
-#include <span>
 
 namespace qstride::kernels::tensor::cuda::tiles {
 namespace {
 
 constexpr int kBankBytes = 4;
 constexpr int kAllBankBytes = kWarp * kBankBytes;
+
+// Skewed pieces pay for narrow elements, in rows so long that the bytes beside them matter little.
+constexpr int kWidestSkewed = 4;
+constexpr int kShortestSkewedRow = 64;
+// In an input with more gaps, much of a cache line may belong to no tile.
+constexpr int kShortestPrefetchedRun = 1024;
 
 using Addresses = std::array<int, kWarp>;
 
@@ -47,44 +51,93 @@ class Copier {
     return run % width == 0;
   }
 
-  // Also returns the conflicts that remain.
-  std::pair<Copy, int> lay_out(int width) const {
+  bool allows_skew() const { return bytes_ <= kWidestSkewed && head().bytes >= kShortestSkewedRow; }
+
+  Copy lay_out(int width, bool skewed) const {
     Copy copy;
     copy.width = width;
+    copy.skewed = skewed;
     copy.bytes = bytes_;
     copy.strides.resize(nest_.axes.size());
+    const auto pieces = [&](int elements) {
+      return static_cast<int>(ceil_div(elements * bytes_ + (skewed ? width - bytes_ : 0), width));
+    };
+    const int row = skewed ? head().axes : 0;
     Addresses warp{};
+    int placed = 0;
     for (const int axis : shape_.order(input_)) {
       if (shape_.extent(axis) == 1) continue;
-      const int pitch = reader_.coordinates.empty() ? copy.bytes : pad(copy, axis, warp);
+      int pitch = copy.bytes;
+      if (skewed && placed >= row) pitch += static_cast<int>((stride(axis) - pitch) & (width - 1));
+      const bool may_pad = skewed ? placed >= row : pitch % width == 0;
+      if (!reader_.empty()) pitch = pad(pitch, may_pad ? width : 0, axis, warp);
       copy.strides[axis] = pitch;
       copy.bytes = pitch * shape_.extent(axis);
       add_line(axis, copy);
+      if (++placed == row) copy.bytes = pieces(copy.lines[0].extent) * width;
     }
     if (width > bytes_) {
-      copy.lines[0].extent /= width / bytes_;
-      copy.lines[0].last_extent /= width / bytes_;
+      copy.lines[0].extent = pieces(copy.lines[0].extent);
+      copy.lines[0].last_extent = pieces(copy.lines[0].last_extent);
       copy.units[0] = {.global = width, .shared = static_cast<std::uint32_t>(width)};
     }
-    return {std::move(copy), reader_.coordinates.empty() ? 1 : conflicts(warp, bytes_)};
+    if (skewed) copy.bytes += width;
+    copy.limit = limit();
+    copy.prefetch = width == kWidestAccess && unbroken_bytes() >= kShortestPrefetchedRun;
+    return copy;
   }
 
  private:
   std::int64_t stride(int axis) const { return nest_.axes[axis].strides[input_] * bytes_; }
 
-  // Chooses the next axis's stride, and adds the axis to the addresses that the warp reads.
-  int pad(const Copy& copy, int axis, Addresses& warp) const {
+  std::int64_t limit() const {
+    std::int64_t end = bytes_;
+    for (const int axis : shape_.order(input_)) {
+      end += std::max<std::int64_t>(stride(axis) * (nest_.axes[axis].extent - 1), 0);
+    }
+    return end;
+  }
+
+  // How far the input runs without a gap.
+  std::int64_t unbroken_bytes() const {
+    std::int64_t run = bytes_;
+    for (const int axis : shape_.order(input_)) {
+      if (stride(axis) == run) run *= nest_.axes[axis].extent;
+    }
+    return run;
+  }
+
+  // The tile's first axes, as far as they are contiguous.
+  struct Head {
+    int axes = 0;
+    int bytes = 0;
+  };
+
+  Head head() const {
+    Head result{0, bytes_};
+    for (const int axis : shape_.order(input_)) {
+      if (shape_.extent(axis) == 1) continue;
+      if (stride(axis) != result.bytes) break;
+      ++result.axes;
+      result.bytes *= shape_.extent(axis);
+      if (shape_.last_extent(axis) != shape_.extent(axis)) break;
+    }
+    return result;
+  }
+
+  // Lengthens the axis's pitch by some grains, and adds the axis to the addresses of the warp.
+  int pad(int shortest, int grain, int axis, Addresses& warp) const {
     const auto with = [&](int pitch) {
       Addresses moved = warp;
-      for (int i = 0; i < kWarp; ++i) moved[i] += reader_.coordinates[axis][i] * pitch;
+      for (int i = 0; i < kWarp; ++i) moved[i] += reader_[axis][i] * pitch;
       return moved;
     };
-    int best = copy.bytes;
-    if (copy.bytes % copy.width == 0) {
+    int best = shortest;
+    if (grain != 0) {
       const int least = conflicts(warp, bytes_);
       int fewest = conflicts(with(best), bytes_);
-      const int longest = copy.bytes + std::min(copy.bytes / 4, kAllBankBytes - 1);
-      for (int pitch = best + copy.width; pitch <= longest && fewest > least; pitch += copy.width) {
+      const int longest = shortest + std::min(shortest / 4, kAllBankBytes - 1);
+      for (int pitch = shortest + grain; pitch <= longest && fewest > least; pitch += grain) {
         if (const int count = conflicts(with(pitch), bytes_); count < fewest) {
           fewest = count;
           best = pitch;
@@ -121,19 +174,15 @@ class Copier {
 
 }  // namespace
 
-// Narrower pieces allow finer padding, but take more instructions to copy.
+// Narrower pieces would allow finer padding, but conflicts cost less than their instructions.
 Copy lay_out_copy(const Nest& nest, const Shape& shape, int input, int alignment,
                   const Reader& reader) {
   const Copier copier(nest, shape, input, reader);
   const int bytes = nest.bytes[input];
-  std::optional<std::pair<Copy, int>> best;
-  for (int width = std::max(alignment, bytes); width >= bytes; width /= 2) {
-    if (best && (best->second <= reader.slack || width < kBankBytes)) break;
-    if (!copier.allows(width)) continue;
-    auto candidate = copier.lay_out(width);
-    if (!best || candidate.second < best->second) best = std::move(candidate);
-  }
-  return std::move(best->first);  // An element's own width is always allowed.
+  int width = std::max(alignment, bytes);
+  while (!copier.allows(width)) width /= 2;  // It allows that of an element.
+  const bool skewed = width < kWidestAccess && copier.allows_skew();
+  return copier.lay_out(skewed ? kWidestAccess : width, skewed);
 }
 
 }  // namespace qstride::kernels::tensor::cuda::tiles

@@ -12,19 +12,16 @@
 
 namespace qstride::kernels::tensor::cuda::tiles {
 
-inline constexpr int kWarp = 32;
 inline constexpr int kWidestAccess = 16;
 
-// How the arithmetic reads a tile.
-struct Reader {
-  // By axis, the coordinates of the first warp's threads. Empty if conflicts do not matter.
-  std::vector<std::array<int, kWarp>> coordinates;
-  // How many times as long as one without conflicts a read may take, and still be hidden.
-  double slack = 1;
-};
+// By axis, the coordinates at which the first warp reads. Empty if conflicts do not matter.
+using Reader = std::vector<std::array<int, kWarp>>;
 
 struct Copy {
-  int width = 0;  // The bytes of one access.
+  int width = 0;        // The bytes of one access.
+  bool skewed = false;  // Whether rows may start within a piece; see Load.
+  bool prefetch = false;
+  std::int64_t limit = 0;
   int bytes = 0;
   std::vector<std::uint32_t> strides;  // By axis, in bytes.
 

@@ -12,7 +12,7 @@
 
 namespace qstride::kernels::tensor::cuda::tiles {
 
-// The launches of a job. Those for pointers that allow no wide copies are planned when needed.
+// The launches of a job. Those for pointers off the alignment are planned when needed.
 class Plans {
  public:
   Plans(Nest nest, int partial_bytes, int device)
@@ -24,8 +24,8 @@ class Plans {
   const std::vector<Launch>& launches(const Call& call) {
     bool aligned = true;
     for (int input = kA; input < kD; ++input) {
-      const int width = std::max(aligned_[0].layout.code.loads[input].width, 1);
-      aligned &= reinterpret_cast<std::uintptr_t>(call.inputs[input]) % width == 0;
+      const int alignment = aligned_[0].layout.code.loads[input].alignment;
+      aligned &= reinterpret_cast<std::uintptr_t>(call.inputs[input]) % alignment == 0;
     }
     if (aligned) return aligned_;
     const std::scoped_lock lock(mutex_);
@@ -54,7 +54,7 @@ void start(void (*kernel)(TileCode, Arguments), const Launch& launch, const Argu
         "reserving shared memory");
   }
   std::array<const void*, 2> parameters{&launch.layout.code, &arguments};
-  check(cudaLaunchKernel(kernel, dim3(launch.blocks, launch.splits), kThreads,
+  check(cudaLaunchKernel(kernel, dim3(launch.layout.code.kept_tiles, launch.splits), kThreads,
                          const_cast<void**>(parameters.data()), shared_bytes, stream_of(execution)),
         "starting a tensor kernel");
 }

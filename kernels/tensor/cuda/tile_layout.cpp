@@ -6,19 +6,21 @@
 #include <stdexcept>
 
 #include "kernels/tensor/cuda/tile_copy.h"
+#include "kernels/tensor/cuda/tile_order.h"
 #include "kernels/tensor/cuda/tile_walk.h"
 
 namespace qstride::kernels::tensor::cuda::tiles {
 namespace {
 
-// Four blocks to a multiprocessor, with room for a small operand beside a power of two. Three
-// inputs may need a larger tile to each have runs.
-constexpr int kInputKiB = 36;
+// The bytes of a tile's inputs. Each figure leaves room for a small input beside a power of two,
+// and for four blocks on a multiprocessor of an H100.
+constexpr int kMapKiB = 36;
+constexpr int kSplitMapKiB = 24;  // Short blocks keep the halves of a sector closer in time.
 constexpr int kThreeInputKiB = 48;
-constexpr int kOutputBytes = 64 << 10;
+constexpr int kFoldKiB = 54;
+constexpr int kOutputKiB = 64;
+constexpr int kFewestTilesPerMultiprocessor = 2;
 constexpr int kCells = kThreads * kSlots;
-// Shared memory keeps up if a warp's read takes a cycle for every so many bytes of global traffic.
-constexpr double kBytesPerCycle = 32;
 
 int round_up(int value, int grain) { return static_cast<int>(ceil_div(value, grain)) * grain; }
 
@@ -64,12 +66,10 @@ class Encoder {
   bool is_lane(const Digit& digit) const { return axis_of(digit) >= nest_.kept; }
 
   void number_tiles() {
-    sweeps_ = shape_.sweeps(0, nest_.kept);
-    code_.kept_digits = static_cast<int>(sweeps_.size());
-    const auto folded = shape_.sweeps(nest_.kept, static_cast<int>(nest_.axes.size()));
-    sweeps_.insert(sweeps_.end(), folded.begin(), folded.end());
+    sweeps_ = order_tiles(nest_, shape_);
     for (std::size_t i = 0; i < sweeps_.size(); ++i) {
-      const auto [axis, count, weight] = sweeps_[i];
+      const auto [axis, count, weight, group] = sweeps_[i];
+      if (axis < nest_.kept) ++code_.kept_digits;
       std::uint32_t& tiles = axis < nest_.kept ? code_.kept_tiles : code_.folded_tiles;
       if (i == code_.digits.size() || count > INT32_MAX / tiles) {
         throw std::invalid_argument(
@@ -78,8 +78,12 @@ class Encoder {
       }
       tiles *= count;
       code_.digits[i].radix = Divisor(count);
+      if (group >= 0) {
+        code_.digits[i].group_mask = kGroupMask << kGroupBits * group;
+        code_.digits[i].last_of_group = (shape_.tiles(axis) - 1) % weight << kGroupBits * group;
+      }
       for (int operand = kA; operand <= kD; ++operand) {
-        code_.digits[i].unit.global[operand] = stride(operand, axis) * shape_.extent(axis) * weight;
+        code_.digits[i].global[operand] = stride(operand, axis) * shape_.extent(axis) * weight;
       }
     }
   }
@@ -93,11 +97,12 @@ class Encoder {
     const auto kept_lines = static_cast<int>(std::ranges::count_if(
         walk_.lines(), [&](const Line& line) { return line.axis < nest_.kept; }));
     const bool folds = nest_.cell_bytes != 0;
-    threads_ = walk_.deal(kThreads);
+    threads_ = walk_.deal(kThreads, walk_.left(kept_lines) > kThreads ? kept_lines : Walk::kAll);
     const int kept_steps = walk_.left(kept_lines);
     slots_ = walk_.deal(std::max(kept_steps, kSlots));
     folded_ = walk_.deal_rest();
-    if (std::ranges::any_of(threads_, [&](const Digit& digit) { return is_lane(digit); })) {
+    const bool lanes = std::ranges::any_of(threads_, [&](const Digit& d) { return is_lane(d); });
+    if (lanes) {
       // With so few outputs, the order of reading matters more than that of writing.
       std::ranges::stable_sort(threads_, {}, [&, input = shape_.largest_input()](const Digit& d) {
         return std::abs(stride(input, axis_of(d))) * d.weight;
@@ -105,32 +110,21 @@ class Encoder {
     }
     code_.kept_steps = round_up(points(slots_), folds ? kSlots : kMapBatch);
     code_.folded_steps = folds ? points(folded_) : 0;
-    return (code_.folded_tiles == 1 || kept_steps <= kSlots) &&
+    return ((code_.folded_tiles == 1 && !lanes) || kept_steps <= kSlots) &&
            code_.kept_steps + code_.folded_steps <= static_cast<int>(code_.steps.size());
   }
 
+  // Padding is worth its planning only with a tile for every multiprocessor.
   Reader describe_reader() const {
-    Reader reader;
-    if (std::int64_t{code_.kept_tiles} * code_.folded_tiles < target_.multiprocessors)
-      return reader;
-    reader.coordinates.resize(nest_.axes.size());
+    if (std::int64_t{code_.kept_tiles} * code_.folded_tiles < target_.multiprocessors) return {};
+    Reader reader(nest_.axes.size());
     for (int thread = 0; thread < kWarp; ++thread) {
       int rest = thread;
       for (const Digit& digit : threads_) {
-        reader.coordinates[axis_of(digit)][thread] += rest % digit.count * digit.weight;
+        reader[axis_of(digit)][thread] += rest % digit.count * digit.weight;
         rest /= digit.count;
       }
     }
-    double traffic = 0;
-    double cycles = 0;
-    const int reads = points(threads_) * points(slots_) * points(folded_);
-    for (int operand = kA; operand <= kD; ++operand) {
-      double bytes = nest_.bytes[operand];
-      if (operand != kD && bytes != 0) cycles += reads * std::max(bytes / 4, 1.0) / kWarp;
-      for (const int axis : shape_.order(operand)) bytes *= shape_.extent(axis);
-      traffic += bytes;
-    }
-    reader.slack = std::max(traffic / kBytesPerCycle / cycles, 1.0);
     return reader;
   }
 
@@ -139,8 +133,9 @@ class Encoder {
     for (std::size_t i = 0; i < walk.lines().size(); ++i) {
       const Line& line = walk.lines()[i];
       if (line.last_extent == line.extent) continue;
-      const auto digit = std::ranges::find(sweeps_, line.axis, &Sweep::axis) - sweeps_.begin();
-      code_.digits[digit].unit.edge[operand] = (line.extent - line.last_extent) * fields.units[i];
+      std::size_t digit = sweeps_.size() - 1;
+      while (sweeps_[digit].axis != line.axis) --digit;
+      code_.digits[digit].edge[operand] = (line.extent - line.last_extent) * fields.units[i];
     }
   }
 
@@ -153,6 +148,9 @@ class Encoder {
     Load& load = code_.loads[input];
     ++code_.inputs;
     load.width = copy.width;
+    load.alignment = copy.skewed ? 1 : copy.width;
+    load.limit = copy.limit;
+    load.prefetch = copy.prefetch;
     load.begin = input == kA ? 0 : code_.loads[input - 1].end;
     load.end = load.begin + round_up(points(steps), copy_batch(load.width));
     if (!fields.fit || load.end > static_cast<int>(code_.load_steps.size())) return false;
@@ -219,19 +217,13 @@ class Encoder {
       for (const Digit& digit : *digits) furthest.add(unit(digit), digit.count - 1);
     }
     for (int input = kA; input < kD; ++input) {
-      const int end = static_cast<int>(furthest.shared[input]) + nest_.bytes[input];
+      const int end = static_cast<int>(furthest.shared[input]) + kWidestAccess;
       layout_.shared_bytes = std::max(layout_.shared_bytes, end);
-      code_.loads[input].fixed =
-          code_.lanes == 1 && std::ranges::none_of(sweeps_, [&](auto& sweep) {
-            return stride(input, sweep.axis) != 0;
-          });
     }
     if (code_.lanes > 1) {
       layout_.shared_bytes =
           std::max(layout_.shared_bytes, code_.lanes * code_.outputs * nest_.cell_bytes);
     }
-    code_.places = round_up(layout_.shared_bytes, sizeof(Place));
-    layout_.shared_bytes = code_.places + code_.inputs * kThreads * static_cast<int>(sizeof(Place));
     return layout_.shared_bytes <= kMaxSharedBytes;
   }
 
@@ -248,18 +240,28 @@ class Encoder {
   std::array<std::vector<std::uint32_t>, 3> strides_;  // In shared memory, by input and axis.
 };
 
+int input_kibibytes(const Nest& nest) {
+  if (nest.cell_bytes != 0) return kFoldKiB;
+  if (nest.bytes[kC] != 0) return kThreeInputKiB;
+  return nest.bytes[kB] == 0 && writes_split_sectors(nest) ? kSplitMapKiB : kMapKiB;
+}
+
+Limits first_limits(const Nest& nest, const Target& target) {
+  const std::int64_t outputs = volume(std::span(nest.axes).first(nest.kept));
+  const int tiles = kFewestTilesPerMultiprocessor * target.multiprocessors;
+  return {
+      .input_bytes = input_kibibytes(nest) << 10,
+      .volume = 64 * kCells,
+      .outputs = std::clamp<std::int64_t>(outputs / tiles, kCells,
+                                          (kOutputKiB << 10) / std::max(nest.bytes[kD], 4)),
+      .outputs_of_long_fold = kCells,
+  };
+}
+
 }  // namespace
 
 Layout lay_out(const Nest& nest, const Target& target) {
-  const std::int64_t outputs = volume(std::span(nest.axes).first(nest.kept));
-  Limits limits{
-      .input_bytes = (nest.bytes[kC] != 0 ? kThreeInputKiB : kInputKiB) << 10,
-      .volume = 32 * kCells,
-      // Small enough for a few tiles on every multiprocessor.
-      .outputs = std::clamp<std::int64_t>(outputs / (4 * target.multiprocessors), kCells,
-                                          kOutputBytes / std::max(nest.bytes[kD], 4)),
-      .outputs_of_long_fold = kCells,
-  };
+  Limits limits = first_limits(nest, target);
   while (true) {
     Layout layout;
     if (Encoder(nest, limits, target, layout).encode()) return layout;

@@ -6,8 +6,7 @@
 namespace qstride::kernels::tensor::cuda::tiles {
 namespace {
 
-// A block's start costs about as much as a tile's arithmetic, but long blocks end unevenly.
-constexpr std::int64_t kTilesPerBlock = 2;
+// A few waves of blocks end more evenly than one.
 constexpr std::int64_t kBlocksPerMultiprocessor = 16;
 // A second launch takes as long as this many tiles one after the other.
 constexpr std::int64_t kLongestUnsplit = 4;
@@ -93,9 +92,6 @@ std::vector<Launch> plan(Nest nest, int partial_bytes, Target target) {
       launch.split_bytes = outputs * partial_bytes;
       second.axes.push_back({launch.splits, {outputs, 0, 0, 0}});
     }
-    const std::int64_t kept_per_block = std::clamp<std::int64_t>(
-        kTilesPerBlock * launch.splits / code.folded_tiles, 1, ceil_div(code.kept_tiles, enough));
-    launch.blocks = ceil_div(code.kept_tiles, kept_per_block);
     if (launch.split_bytes == 0) return launches;
     nest = std::move(second);
     target.aligned = true;

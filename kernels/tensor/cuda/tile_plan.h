@@ -11,11 +11,11 @@
 
 namespace qstride::kernels::tensor::cuda::tiles {
 
-// Block (x, y) takes the kept tiles x, x + blocks, ... and of each the folded tiles y, y + splits,
-// ... With several splits it writes a partial result, y * split_bytes into work space.
+// Block (x, y) takes the kept tile x, and of that the folded tiles y, y + splits, ... in turn. With
+// several splits it writes a partial result, y * split_bytes into work space. Blocks start in
+// order, which keeps neighbouring tiles closer in time than a loop over kept tiles would.
 struct Launch {
   Layout layout;
-  std::uint32_t blocks = 1;
   std::uint32_t splits = 1;
   std::int64_t split_bytes = 0;
 };

@@ -9,16 +9,29 @@ namespace {
 
 // To start a contiguous run costs as much as to move this many bytes.
 constexpr double kRunCost = 256;
-// Runs that neighbouring tiles make together gain nothing beyond this.
-constexpr double kLongRun = 1024;
 // A partial result may be written, and read again by a launch of its own.
-constexpr double kPartialResultCost = 3;
+constexpr double kPartialResultCost = 6;
 constexpr std::int64_t kLineBytes = 128;
+constexpr std::int64_t kSectorBytes = 32;
+// Where two tiles each write a part of a sector, the memory may have to read it in between, unless
+// they run at nearly the same time.
+constexpr double kSplitRunCost = 4;
+constexpr int kWidestSplit = 8;
 
 }  // namespace
 
+bool writes_split_sectors(const Nest& nest) {
+  std::int64_t slowest = 0;
+  for (const Axis& axis : nest.axes) slowest = std::max(slowest, std::abs(axis.strides[kD]));
+  return nest.cell_bytes == 0 && nest.bytes[kD] <= kWidestSplit &&
+         slowest * nest.bytes[kD] % kSectorBytes != 0;
+}
+
 Shape::Shape(const Nest& nest, const Limits& limits)
-    : nest_(nest), extents_(nest.axes.size()), tiles_(nest.axes.size()) {
+    : nest_(nest),
+      splits_sectors_(writes_split_sectors(nest)),
+      extents_(nest.axes.size()),
+      tiles_(nest.axes.size()) {
   const int rank = static_cast<int>(nest.axes.size());
   for (int operand = kA; operand <= kD; ++operand) {
     if (nest.bytes[operand] == 0) continue;
@@ -50,7 +63,6 @@ bool Shape::has(int operand, int axis) const {
   return operand == kD ? axis < nest_.kept : nest_.axes[axis].strides[operand] != 0;
 }
 
-// The bytes of a box that follow each other in the operand.
 double Shape::run_bytes(int operand, const std::vector<std::int64_t>& extents) const {
   double run = nest_.bytes[operand];
   for (const int axis : orders_[operand]) {
@@ -67,8 +79,10 @@ double Shape::cost() const {
     if (nest_.bytes[operand] == 0) continue;
     double moves = 1;
     for (const int axis : lacked_[operand]) moves *= static_cast<double>(tiles_[axis]);
-    if (operand == kD) moves += (moves - 1) * kPartialResultCost;
-    sum += moves * sizes_[operand] * (1 + kRunCost / run_bytes(operand, extents_));
+    // Several inputs need the tile for runs of their own.
+    const bool split = splits_sectors(operand) && nest_.bytes[kB] == 0;
+    const double once = 1 + (split ? kSplitRunCost : 1) * kRunCost / run_bytes(operand, extents_);
+    sum += sizes_[operand] * (once + (moves - 1) * (operand == kD ? kPartialResultCost : once));
   }
   return sum;
 }
@@ -110,6 +124,10 @@ bool Shape::grow(const Limits& limits) {
     const std::int64_t whole = nest_.axes[axis].extent;
     resize(axis, whole <= 3 * extent ? whole : 2 * extent);
     if (extents_[axis] > 2 * extent && !within(limits)) resize(axis, 2 * extent);
+    // Half as much again, where rows are far from aligned in any case.
+    if (extent > 1 && grain(axis) > 4 * extent && !within(limits)) {
+      resize(axis, std::min(whole, extent + extent / 2));
+    }
     const double gain =
         (before - cost()) / (1 - static_cast<double>(extent) / static_cast<double>(extents_[axis]));
     if (gain > best_gain && within(limits)) {
@@ -123,60 +141,22 @@ bool Shape::grow(const Limits& limits) {
   return best_axis >= 0;
 }
 
-// Makes the axis's tiles as equal as they can be and still start at cache lines where they did.
-void Shape::even_out(int axis) {
-  if (tiles_[axis] == 1) return;
-  std::int64_t grain = 1;
+// Tiles of a multiple of this extent are alike in where they start within cache lines.
+std::int64_t Shape::grain(int axis) const {
+  std::int64_t result = 1;
   for (int operand = kA; operand <= kD; ++operand) {
     const std::int64_t stride = nest_.axes[axis].strides[operand] * nest_.bytes[operand];
-    grain = std::max(grain, kLineBytes / std::gcd(stride, kLineBytes));
-  }
-  const std::int64_t even =
-      ceil_div(ceil_div(nest_.axes[axis].extent, tiles_[axis]), grain) * grain;
-  resize(axis, std::min(extents_[axis], even));
-}
-
-std::vector<Sweep> Shape::sweeps(int begin, int end) const {
-  std::vector<Sweep> result;
-  std::vector<std::int64_t> covered = extents_;
-  const auto unfinished = [&](int axis) {
-    return axis >= begin && axis < end && covered[axis] < nest_.axes[axis].extent;
-  };
-  const auto sweep = [&](int axis, bool in_part) {
-    const std::int64_t weight = covered[axis] / extents_[axis];
-    std::int64_t count = tiles_[axis] / weight;
-    // A short last tile is told by one digit, so its axis stays in one piece.
-    if (in_part && last_extent(axis) == extent(axis)) {
-      for (const int factor : {2, 3, 5, 7}) count = count % factor == 0 ? factor : count;
-    }
-    covered[axis] *= count;
-    if (!result.empty() && result.back().axis == axis) {
-      result.back().count *= count;
-    } else {
-      result.push_back({axis, count, weight});
-    }
-  };
-  while (true) {
-    double most = 0;
-    int chosen = -1;
-    bool in_part = false;
-    for (int operand = kD; operand >= kA; --operand) {
-      const auto next = std::ranges::find_if(orders_[operand], unfinished);
-      if (next == orders_[operand].end()) continue;
-      const double run = run_bytes(operand, covered);
-      if (const double need = sizes_[operand] / std::min(run, kLongRun); need > most) {
-        most = need;
-        chosen = *next;
-        in_part = run < kLongRun;
-      }
-    }
-    if (chosen < 0) break;
-    sweep(chosen, in_part);
-  }
-  for (int axis = begin; axis < end; ++axis) {
-    if (unfinished(axis)) sweep(axis, false);  // No operand moves along it.
+    result = std::max(result, kLineBytes / std::gcd(stride, kLineBytes));
   }
   return result;
+}
+
+// Makes the axis's tiles as equal as its grain allows.
+void Shape::even_out(int axis) {
+  if (tiles_[axis] == 1) return;
+  const std::int64_t step = grain(axis);
+  const std::int64_t even = ceil_div(ceil_div(nest_.axes[axis].extent, tiles_[axis]), step) * step;
+  resize(axis, std::min(extents_[axis], even));
 }
 
 }  // namespace qstride::kernels::tensor::cuda::tiles

@@ -1,4 +1,4 @@
-// Chooses the extents of a tile, and the order in which the tiles are visited.
+// Chooses the extents of a tile.
 #pragma once
 
 #include <array>
@@ -25,14 +25,10 @@ struct Limits {
   std::int64_t outputs_of_long_fold = 0;  // If it takes several tiles to finish them.
 };
 
-// So many tiles along an axis, each `weight` tiles after the other.
-struct Sweep {
-  int axis = 0;
-  std::int64_t count = 1;
-  std::int64_t weight = 1;
-};
-
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+// Whether it is a map, and most of the rows that it writes start within a sector of 32 bytes.
+bool writes_split_sectors(const Nest& nest);
 
 class Shape {
  public:
@@ -51,20 +47,22 @@ class Shape {
   // The input with the most bytes.
   int largest_input() const;
 
-  // Covers the axes [begin, end), fastest first, so that tiles that lie side by side in any operand
-  // are moved at nearly the same time.
-  std::vector<Sweep> sweeps(int begin, int end) const;
+  bool splits_sectors(int operand) const { return operand == kD && splits_sectors_; }
+  double bytes(int operand) const { return sizes_[operand]; }
+  // The bytes of a box that follow each other in the operand.
+  double run_bytes(int operand, const std::vector<std::int64_t>& extents) const;
 
  private:
   void resize(int axis, std::int64_t extent);
   bool has(int operand, int axis) const;
-  double run_bytes(int operand, const std::vector<std::int64_t>& extents) const;
+  std::int64_t grain(int axis) const;
   double cost() const;
   bool within(const Limits& limits) const;
   bool grow(const Limits& limits);
   void even_out(int axis);
 
   const Nest& nest_;
+  bool splits_sectors_;
   std::vector<std::int64_t> extents_;
   std::vector<std::int64_t> tiles_;
   std::array<std::vector<int>, 4> orders_;

@@ -1,5 +1,5 @@
-// Brings a block's tiles into shared memory, one after the other. The copies are asynchronous and
-// take no registers, so a whole tile is in flight at once; other blocks compute meanwhile.
+// Brings a tile into shared memory. The copies are asynchronous and take no registers, so the whole
+// tile is in flight at once, while the multiprocessor's other blocks compute.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace qstride::kernels::tensor::cuda::tiles {
 
-inline constexpr int kResidentBlocks = 4;
+inline constexpr int kResidentBlocks = 4;  // More would leave too few registers.
 
 using Inputs = std::array<const void*, 3>;
 
@@ -32,112 +32,120 @@ __device__ T& shared_at(std::uint32_t address) {
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
-// Under a predicate, since the compiler would branch around each. Only 16 bytes can pass by L1.
-template <int kWidth>
-__device__ void copy_async(std::uint32_t to, const std::byte* from, std::uint32_t outside) {
-#define QSTRIDE_COPY(cache)                                               \
-  asm volatile("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p cp.async." cache \
-               ".shared.global [%0], [%1], %3; }" ::"r"(to),              \
-               "l"(from), "r"(outside), "n"(kWidth))
-  if constexpr (kWidth == 16) {
-    QSTRIDE_COPY("cg");
+// An instruction that runs where operand 0 is zero. The compiler would branch around each.
+#define QSTRIDE_IF_INSIDE(instruction) "{ .reg .pred p; setp.eq.u32 p, %0, 0; @p " instruction "; }"
+
+// `limit` is the address from which nothing may be read.
+template <int kWidth, bool kPrefetch>
+__device__ void copy_async(std::uint32_t outside, std::uint32_t to, std::int64_t from,
+                           std::int64_t limit) {
+  if constexpr (kWidth < 16) {
+    asm volatile(QSTRIDE_IF_INSIDE("cp.async.ca.shared.global [%1], [%2], %3")::"r"(outside),
+                 "r"(to), "l"(from), "n"(kWidth));
   } else {
-    QSTRIDE_COPY("ca");
+    to &= ~15;
+    from &= ~15;
+    const int bytes = max(static_cast<int>(min(limit - from, std::int64_t{16})), 0);
+    if constexpr (kPrefetch) {
+      asm volatile(
+          QSTRIDE_IF_INSIDE("cp.async.cg.shared.global.L2::128B [%1], [%2], 16, %3")::"r"(outside),
+          "r"(to), "l"(from), "r"(bytes));
+    } else {
+      asm volatile(QSTRIDE_IF_INSIDE("cp.async.cg.shared.global [%1], [%2], 16, %3")::"r"(outside),
+                   "r"(to), "l"(from), "r"(bytes));
+    }
   }
-#undef QSTRIDE_COPY
 }
 
-// No input has elements of fewer than kNarrowest bytes.
-template <int kNarrowest>
-class Stage {
- public:
-  // The block takes `folded` tiles of each kept one; see Launch.
-  __device__ Stage(const TileCode& code, const Inputs& inputs, std::uint32_t folded)
-      : code_(code), inputs_(inputs), folded_(folded) {
-#pragma unroll 1
-    for (int i = 0; i < code.inputs; ++i) place_of(i) = code.loads[i].threads.position(threadIdx.x);
-  }
+#undef QSTRIDE_IF_INSIDE
 
-  // Replaces the tile in shared memory by the block's `turn`th folded tile of the kept tile.
-  // Returns the tile's term of the positions in D. All threads must call it, tile after tile.
-  __device__ Place load(std::uint32_t kept, std::uint32_t turn) {
-    // A tile's number has many digits, so each thread of one warp works out a different tile's.
-    constexpr std::uint32_t kAhead = 32;
-    __shared__ __align__(16) std::byte memory[kAhead * sizeof(Origin)];
-    auto* const origins = reinterpret_cast<Origin*>(memory);
-    __syncthreads();
-    if (loaded_ % kAhead == 0) {
-      if (threadIdx.x < kAhead) {
-        const std::uint32_t ahead = turn + threadIdx.x;
-        const std::uint32_t tile = kept + ahead / folded_ * gridDim.x;
-        if (tile < code_.kept_tiles) {
-          origins[threadIdx.x] = code_.origin(tile, blockIdx.y + ahead % folded_ * gridDim.y);
-        }
-      }
-      __syncthreads();
-    }
-    const Origin& origin = origins[loaded_ % kAhead];
-#pragma unroll 1
-    for (int i = 0; i < code_.inputs; ++i) {
-      const Load& load = code_.loads[i];
-      if (load.fixed && loaded_ != 0) continue;
-      const Place place = place_of(i);
-      const auto* from =
-          static_cast<const std::byte*>(inputs_[i]) + origin.global[i] + place.global;
-      const std::uint32_t edge = place.edge + origin.edge[i];
-      const std::uint32_t to = shared_address(place.shared);
-      if (kNarrowest == 16 || load.width == 16) {
-        copy<16>(load, from, edge, to);
-      } else if (kNarrowest == 8 || load.width == 8) {
-        copy<8>(load, from, edge, to);
-      } else if (kNarrowest == 4 || load.width == 4) {
-        copy<4>(load, from, edge, to);
-      } else {
-        copy<2>(load, from, edge, to);
-      }
-    }
-    ++loaded_;
-    asm volatile("cp.async.wait_all;" ::: "memory");
-    __syncthreads();
-    return {origin.global[kD], origin.edge[kD]};
-  }
+__device__ inline std::uint16_t load_half(std::uint32_t outside, std::int64_t from) {
+  std::uint16_t half = 0;
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, 0; @p ld.global.u16 %0, [%2]; }"
+               : "+h"(half)
+               : "r"(outside), "l"(from));
+  return half;
+}
 
- private:
-  // The thread's term of the positions. Registers are scarce, and cannot be indexed.
-  __device__ Place& place_of(int input) const {
-    return reinterpret_cast<Place*>(shared_memory() + code_.places)[input * kThreads + threadIdx.x];
-  }
-  template <int kWidth>
-  __device__ void copy(const Load& load, const std::byte* from, std::uint32_t edge,
-                       std::uint32_t to) const {
-    constexpr int kBatch = copy_batch(kWidth);
+// A thread's steps of a copy, from a start that holds addresses.
+template <int kWidth, bool kPrefetch = false>
+__device__ void copy_steps(const TileCode& code, const Load& load, const Place& start,
+                           std::int64_t limit = 0) {
+  constexpr int kBatch = copy_batch(kWidth);
 #pragma unroll 1
-    for (int first = load.begin; first < load.end; first += kBatch) {
-      const Place* const steps = &code_.load_steps[first];
-      const auto outside = [&](int i) { return (edge + steps[i].edge) & load.threads.guard; };
-      if constexpr (kWidth > 2) {
-        unrolled<kBatch>([&](int i) {
-          copy_async<kWidth>(to + steps[i].shared, from + steps[i].global, outside(i));
-        });
-      } else {
-        std::array<std::uint16_t, kBatch> halves;
-        unrolled<kBatch>([&](int i) {
-          asm volatile(
-              "{ .reg .pred p; setp.eq.u32 p, %2, 0; mov.u16 %0, 0; @p ld.global.u16 %0, [%1]; }"
-              : "=&h"(halves[i])
-              : "l"(from + steps[i].global), "r"(outside(i)));
-        });
-        unrolled<kBatch>([&](int i) {
-          if (outside(i) == 0) shared_at<std::uint16_t>(to + steps[i].shared) = halves[i];
-        });
-      }
+  for (int first = load.begin; first < load.end; first += kBatch) {
+    const Place* const steps = &code.load_steps[first];
+    const auto outside = [&](int i) { return (start.edge + steps[i].edge) & load.threads.guard; };
+    const auto to = [&](int i) { return start.shared + steps[i].shared; };
+    const auto from = [&](int i) { return start.global + steps[i].global; };
+    if constexpr (kWidth > 2) {
+      unrolled<kBatch>(
+          [&](int i) { copy_async<kWidth, kPrefetch>(outside(i), to(i), from(i), limit); });
+    } else {
+      std::array<std::uint16_t, kBatch> halves;
+      unrolled<kBatch>([&](int i) { halves[i] = load_half(outside(i), from(i)); });
+      unrolled<kBatch>([&](int i) {
+        if (outside(i) == 0) shared_at<std::uint16_t>(to(i)) = halves[i];
+      });
     }
   }
+}
 
-  const TileCode& code_;
-  const Inputs& inputs_;
-  std::uint32_t folded_;
-  std::uint32_t loaded_ = 0;
+// A tile's term of the positions in the arithmetic.
+struct Tile {
+  std::int64_t global = 0;
+  std::uint32_t edge = 0;
+  std::uint32_t skews = 0;  // A byte for each input.
+
+  __device__ std::uint32_t skew(int input) const { return skews >> 8 * input & 0xff; }
 };
+
+// Starts to copy the block's `turn`th tile (see Launch) over the one before. All threads must call
+// it, turn after turn. It ends a block that has no tile. No input has elements of fewer than
+// kNarrowest bytes.
+template <int kNarrowest>
+__device__ __forceinline__ Tile request_tile(const TileCode& code, const Inputs& inputs,
+                                             std::uint32_t turn) {
+  // A tile's number has many digits, so each thread of one warp works out a different turn's.
+  __shared__ __align__(16) std::byte memory[kWarp * sizeof(Origin)];
+  auto* const origins = reinterpret_cast<Origin*>(memory);
+  if (turn != 0) __syncthreads();
+  if (turn % kWarp == 0) {
+    const std::uint32_t folded = blockIdx.y + (turn + threadIdx.x) * gridDim.y;
+    if (threadIdx.x < kWarp && folded < code.folded_tiles) {
+      origins[threadIdx.x] = code.origin(blockIdx.x, folded);
+    }
+    __syncthreads();
+  }
+  const Origin& origin = origins[turn % kWarp];
+  Tile tile{origin.global[kD], origin.edge[kD]};
+  if (origin.outside) asm volatile("exit;");
+#pragma unroll 1
+  for (int i = 0; i < code.inputs; ++i) {
+    const Load& load = code.loads[i];
+    const auto input = reinterpret_cast<std::int64_t>(inputs[i]);
+    const auto skew = static_cast<std::uint32_t>(input + origin.global[i]) & (load.width - 1);
+    tile.skews |= skew << 8 * i;
+    Place start = load.threads.position(threadIdx.x);
+    start.add({input + origin.global[i], origin.edge[i], shared_address(skew)}, 1);
+    if (load.prefetch) {
+      copy_steps<16, true>(code, load, start, input + load.limit);
+    } else if (kNarrowest == 16 || load.width == 16) {
+      copy_steps<16>(code, load, start, input + load.limit);
+    } else if (kNarrowest == 8 || load.width == 8) {
+      copy_steps<8>(code, load, start);
+    } else if (kNarrowest == 4 || load.width == 4) {
+      copy_steps<4>(code, load, start);
+    } else {
+      copy_steps<2>(code, load, start);
+    }
+  }
+  return tile;
+}
+
+__device__ inline void await_tile() {
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+}
 
 }  // namespace qstride::kernels::tensor::cuda::tiles

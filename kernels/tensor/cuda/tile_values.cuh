@@ -88,6 +88,10 @@ __device__ __forceinline__ void apply_each(Unary op, bool real, std::array<Value
     each([](Value x) { return apply(Unary::kAbs2, x); });
   } else if (op == Unary::kSquare) {
     each([](Value x) { return apply(Unary::kSquare, x); });
+  } else if (op == Unary::kNegative) {
+    each([](Value x) { return apply(Unary::kNegative, x); });
+  } else if (op == Unary::kRelu && !kIsComplex<Value>) {
+    each([](Value x) { return apply(Unary::kRelu, x); });
   } else if (op == Unary::kAbs && !kIsComplex<Value>) {
     each([](Value x) { return apply(Unary::kAbs, x); });
   } else {

@@ -8,8 +8,9 @@
 namespace qstride::kernels::tensor::cuda::tiles {
 namespace {
 
-// How many of a line's points to take at a time, if there is not room for all.
+// How many of a line's points to take at a time.
 int share(int line, int room) {
+  if (line <= room) return line;
   if (room == kThreads) return room;  // Whole warps, each at the start of a cache line.
   for (int count = room; 3 * count > 2 * room; --count) {
     if (line % count == 0) return count;
@@ -25,24 +26,51 @@ int points(std::span<const Digit> digits) {
   return product;
 }
 
-Digits Walk::deal(int room) {
+int Walk::rest(int line) const {
+  return static_cast<int>(ceil_div(lines_[line].extent, dealt_[line]));
+}
+
+Digits Walk::deal(int room, int lines) {
+  lines = std::min(lines, static_cast<int>(lines_.size()));
   Digits digits;
-  for (int i = 0; i < static_cast<int>(lines_.size()) && room > 1; ++i) {
-    const auto rest = static_cast<int>(ceil_div(lines_[i].extent, dealt_[i]));
-    if (rest == 1) continue;
-    const int count = rest <= room ? rest : share(rest, room);
-    digits.push_back({i, count, dealt_[i]});
-    dealt_[i] *= count;
-    room /= count;
-    if (count < rest) break;
+  for (int i = 0; i < lines && room > 1; ++i) {
+    const bool last = 2 * rest(i) > room;
+    const Digits next =
+        last ? finish(i, lines, points(digits), room) : Digits{{i, rest(i), dealt_[i]}};
+    for (const Digit& digit : next) {
+      if (digit.count == 1) continue;
+      digits.push_back(digit);
+      dealt_[digit.line] *= digit.count;
+      room /= digit.count;
+    }
+    if (last) break;
   }
   return digits;
 }
 
+// The last digits, from this line on. Once a warp has a run, a later line may fill the room better.
+Digits Walk::finish(int line, int lines, int dealt, int room) const {
+  const auto useful = [&](int i, int count) {
+    return static_cast<double>(rest(i)) / static_cast<double>(ceil_div(rest(i), count));
+  };
+  Digits best{{line, share(rest(line), room), dealt_[line]}};
+  double most = 1.2 * useful(line, best[0].count);
+  for (const int count : {(rest(line) + 1) / 2, 1}) {
+    if (dealt * count < kWarp || 2 * count > room) continue;
+    for (int later = line + 1; later < lines; ++later) {
+      const int more = share(rest(later), room / count);
+      if (const double both = useful(line, count) * useful(later, more); both > most) {
+        most = both;
+        best = {{line, count, dealt_[line]}, {later, more, dealt_[later]}};
+      }
+    }
+  }
+  return best;
+}
+
 int Walk::left(int lines) const {
   int product = 1;
-  for (int i = 0; i < lines; ++i)
-    product *= static_cast<int>(ceil_div(lines_[i].extent, dealt_[i]));
+  for (int i = 0; i < std::min(lines, static_cast<int>(lines_.size())); ++i) product *= rest(i);
   return product;
 }
 

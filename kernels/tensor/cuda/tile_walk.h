@@ -34,11 +34,13 @@ class Walk {
 
   const std::vector<Line>& lines() const { return lines_; }
 
-  // The next digits, with at most `room` points in all.
-  Digits deal(int room);
+  static constexpr int kAll = 1 << 30;
+
+  // The next digits, of the first so many lines, with at most `room` points in all.
+  Digits deal(int room, int lines = kAll);
   // The points that are yet to be dealt of the first so many lines.
-  int left(int lines) const;
-  Digits deal_rest() { return deal(left(static_cast<int>(lines_.size()))); }
+  int left(int lines = kAll) const;
+  Digits deal_rest() { return deal(left()); }
 
   // The bit fields of a position's edge, once all is dealt.
   struct Fields {
@@ -50,6 +52,9 @@ class Walk {
   Fields fields() const;
 
  private:
+  int rest(int line) const;
+  Digits finish(int line, int lines, int dealt, int room) const;
+
   std::vector<Line> lines_;
   std::vector<int> dealt_;
 };
