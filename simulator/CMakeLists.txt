@@ -5,7 +5,7 @@ qstride_module(simulator
     schedule/scheduler.cpp schedule/search.cpp schedule/step_writer.cpp schedule/tile_choice.cpp
     schedule/entangler.cpp schedule/open_block.cpp schedule/window.cpp
     branch/batch.cpp branch/brancher.cpp branch/collapse.cpp branch/row_passes.cpp
-    branch/crew.cpp branch/jumper.cpp branch/parcels.cpp branch/route.cpp branch/strategy.cpp
+    branch/crew.cpp branch/jumper.cpp branch/noise.cpp branch/parcels.cpp branch/route.cpp branch/strategy.cpp
     branch/trajectories.cpp branch/unravelling.cpp branch/variants.cpp branch/walker.cpp
     circuit_gates.cpp engine.cpp misread.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
     state.cpp statevector.cpp system.cpp wires.cpp

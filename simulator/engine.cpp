@@ -84,9 +84,15 @@ Engine::Engine(Precision precision, int qubits, const kernels::PassLimits& limit
       address_bits_(std::max(qubits, limits.tile_bits)),
       make_(std::move(make)) {}
 
-Engine Engine::with_threads(int threads) const {
+Engine Engine::for_worker(int worker, int threads) const {
   Engine engine = *this;
   engine.options_.threads = threads;
+  if (device() == Device::kGpu && worker > 0) {
+    engine.make_ = [target = gpu_target(options_),
+                    queue = kernels::cuda::make_queue()](const kernels::Shape& shape) {
+      return kernels::cuda::make_backend(target, shape, queue.get());
+    };
+  }
   return engine;
 }
 

@@ -27,7 +27,9 @@ class Engine {
   using MakeBackend = std::function<std::unique_ptr<kernels::Backend>(const kernels::Shape&)>;
   Engine(Precision precision, int qubits, const kernels::PassLimits& limits, MakeBackend make);
 
-  Engine with_threads(int threads) const;
+  // For one of several threads that each run states of their own. On the CPU it uses `threads`. On
+  // a GPU all but the first have a queue of their own, which the engine's copies keep alive.
+  Engine for_worker(int worker, int threads) const;
 
   // A pass over so many rows is worth more planning.
   Engine for_rows(std::size_t rows) const;

@@ -28,13 +28,18 @@ std::uint64_t free_bytes();
 // The largest tile and the fastest steps that the card has.
 Target best_target(Precision precision);
 
-// Throws ResourceError if the amplitudes do not fit.
-std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape);
+// All states share one queue, unless they are given another: then neither waits for the other.
+class Queue;
+std::shared_ptr<Queue> make_queue();
 
-// The cudaStream_t on which all passes run, in order.
+// Throws ResourceError if the amplitudes do not fit. A queue must outlive its back ends.
+std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape,
+                                      Queue* queue = nullptr);
+
+// The cudaStream_t of the shared queue, on which its passes run in order.
 void* stream();
 
-// Between host and device memory, either way, once all passes have run.
+// Between host and device memory, either way, once all passes of the shared queue have run.
 void copy(void* to, const void* from, std::size_t bytes);
 
 }  // namespace qstride::kernels::cuda

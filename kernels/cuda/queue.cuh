@@ -1,4 +1,4 @@
-// The one stream on which all states of a process work, and the buffers that carry programs to the
+// A stream on which states work, and the buffers that carry programs to the
 // card and results back. Its size is fixed, whatever the states.
 #pragma once
 

@@ -1,5 +1,6 @@
-// Measurements, resets, misreadings. Each draws one for every shot of a batch, splits the batch by
-// them, and leaves each part collapsed, renormalised and at the next place in the program.
+// Measurements, resets and readout errors. Each draws an outcome for every shot of a batch, splits
+// the batch by them, and leaves each part collapsed, renormalised and at the next place in the
+// program.
 #pragma once
 
 #include <cstddef>

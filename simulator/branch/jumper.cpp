@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "simulator/readout.h"
@@ -80,9 +79,8 @@ void Jumper::weigh(Batch& batch, const ChannelOp& op) {
 
 // The shots of a row that have one outcome become a new row, unless none has stayed in the old.
 void Jumper::branch_out(Batch& batch) {
-  std::ranges::sort(events_, {}, [](const Event& event) {
-    return std::tuple(event.row, event.outcome, event.shot.number);
-  });
+  std::ranges::stable_sort(events_, {},
+                           [](const Event& event) { return std::pair(event.row, event.outcome); });
   for (std::size_t row = 0; row < batch.rows.size(); ++row) batch.jumps.push_back({row});
   std::size_t row = 0;
   for (std::size_t i = 0; i < events_.size(); ++i) {

@@ -23,7 +23,7 @@ std::vector<std::span<const Shot>> cut_into_parcels(std::span<Shot> shots, const
   const auto is_before = [](double hazard) {
     return [hazard](const Shot& shot) { return shot.due < hazard; };
   };
-  const auto quiet = std::partition(shots.begin(), shots.end(), is_before(route.hazard()));
+  const auto quiet = std::partition(shots.begin(), shots.end(), is_before(route.noise().hazard));
   std::ranges::sort(shots.begin(), quiet, {},
                     [](const Shot& shot) { return std::pair(shot.due, shot.number); });
 
@@ -44,15 +44,16 @@ std::vector<std::span<const Shot>> cut_into_parcels(std::span<Shot> shots, const
       trajectories += distinct;
       work += distinct * (static_cast<double>(route.size()) - past + kOpsOfAStart);
     };
-    const auto end = std::find_if_not(next, quiet, is_before(site.hazard));
+    const auto end = std::find_if_not(next, quiet, is_before(site.so_far.hazard));
+    if (end == next) continue;
     const auto count = static_cast<double>(end - next);
-    const double again = -count * std::expm1(site.hazard - route.hazard());
-    const auto kinds = static_cast<double>(site.unravelling->operators().size() - 1);
-    if (again >= kMostlyDistinct * count) {
-      while (next != end) add(1, 1);
-    } else {
-      add(end - next, std::min(count, again + kinds));
+    const double kinds = std::min(count, Noise{}.and_then(*site.unravelling).kinds);
+    const Noise later = route.noise().without(site.so_far);
+    if (const double distinct = kinds * later.trajectories(count / kinds);
+        distinct < kMostlyDistinct * count) {
+      add(end - next, distinct);
     }
+    while (next != end) add(1, 1);
   }
   parcels.emplace_back(first, shots.end());
   return parcels;

@@ -24,7 +24,7 @@ Route::Route(const Circuit& circuit, Outline outline)
     if (channel == nullptr) continue;
     const Unravelling& own =
         unravellings_.try_emplace(channel->channel.get(), *channel->channel).first->second;
-    if (own.hazard() > 0) sites_.push_back({position, hazard() + own.hazard(), &own});
+    if (own.hazard() > 0) sites_.push_back({position, noise().and_then(own), &own});
   }
 }
 

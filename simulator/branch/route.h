@@ -9,6 +9,7 @@
 
 #include "circuits/circuit.h"
 #include "circuits/outline.h"
+#include "simulator/branch/noise.h"
 #include "simulator/branch/unravelling.h"
 #include "simulator/wires.h"
 
@@ -25,7 +26,7 @@ class Route {
   // A channel at which a shot may have an event.
   struct Site {
     std::size_t position = 0;
-    double hazard = 0;  // Of this one and all before it, each counted once.
+    Noise so_far;  // Of this one and all before it, each counted once.
     const Unravelling* unravelling = nullptr;
   };
 
@@ -49,7 +50,7 @@ class Route {
     return unravellings_.at(op.channel.get());
   }
   std::span<const Site> sites() const { return sites_; }
-  double hazard() const { return sites_.empty() ? 0 : sites_.back().hazard; }
+  Noise noise() const { return sites_.empty() ? Noise{} : sites_.back().so_far; }
 
  private:
   void postpone_wires();

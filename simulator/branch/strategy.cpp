@@ -26,8 +26,12 @@ struct Prices {
 
 // One core with AVX2, and an H100.
 constexpr Prices kCorePrices{20e-6, 0.3e-6, 15e-6, 6e-12, 30e-12, 100e-12, 20e-6, 6, 19, 11};
-constexpr Prices kCardPrices{200e-6, 0.6e-6, 80e-6, 4e-14, 6e-14, 1e-12, 15e-6, 13, 27, 11};
-constexpr double kCudaStart = 0.2;
+constexpr Prices kCardPrices{200e-6, 0.6e-6, 80e-6, 4e-14, 6e-14, 1e-12, 15e-6, 13, 26, 11};
+
+// On the host, for each shot, and for each of its events and splits.
+constexpr double kShotSeconds = 80e-9;
+constexpr double kEventSeconds = 200e-9;
+constexpr double kSplitSeconds = 15e-9;
 
 // What a mean trajectory meets.
 struct Census {
@@ -41,25 +45,19 @@ struct Census {
   double doubts = 0;
 };
 
-// Shots with two events or more are taken to differ, and each split to double the branches.
+// Each split is taken to double the branches.
 Census take_census(const Route& route, double shots) {
   Census census;
-  double kinds = 0;
+  census.sites = static_cast<double>(route.sites().size());
+  census.events = route.noise().events;
   double noisy = 1;
   double branches = 1;
   auto site = route.sites().begin();
   for (std::size_t position = 0; position < route.size(); ++position) {
     if (site != route.sites().end() && site->position == position) {
-      const Unravelling& own = *site->unravelling;
-      ++census.sites;
-      census.events -= std::expm1(-own.hazard());
-      census.doubtful_sites += own.doubt() > 0 ? 1 : 0;
-      census.doubts += own.doubt();
-      kinds += static_cast<double>(own.operators().size() - 1);
-      const double none = std::exp(-site->hazard);
-      const double one = site->hazard * none;
-      noisy = std::min(1 + std::min(kinds, shots * one) + shots * (1 - none - one),
-                       noisy * static_cast<double>(own.operators().size()));
+      census.doubtful_sites += site->unravelling->doubt() > 0 ? 1 : 0;
+      census.doubts += site->unravelling->doubt();
+      if (noisy < shots) noisy = site->so_far.trajectories(shots);
       ++site;
     } else if (route.splits(position)) {
       const std::vector<int>* qubits = collapsed_qubits(route.op(position));
@@ -84,6 +82,7 @@ double sites_met(double sites, double events) {
 struct Quote {
   std::size_t rows = 1;
   double seconds = std::numeric_limits<double>::infinity();
+  double host_seconds = 0;  // The part of them that does not grow with the state.
 };
 
 // More rows share a plan, but each has every other's slots and stops.
@@ -96,14 +95,14 @@ Quote quote(const Prices& prices, const Census& census, int wires, Precision pre
     const double rows = std::min(std::ldexp(1, row_bits), census.trajectories);
     const double slots = rows > 1 ? sites_met(census.sites, rows * census.events) : 0;
     const double stops = 1 + census.splits + sites_met(census.doubtful_sites, rows * census.doubts);
-    const double each =
+    const double host =
         (prices.batch + census.ops * prices.planned_op + stops * prices.stop) / rows +
-        (census.gates * prices.gate_byte + slots * prices.slot_byte + stops * prices.stop_byte) *
-            bytes +
         (rows > 1 ? census.events * prices.patch : 0);
+    const double each = host + bytes * (census.gates * prices.gate_byte + slots * prices.slot_byte +
+                                        stops * prices.stop_byte);
     // Twice the memory should gain something.
     if (const double all = each * census.trajectories; all < 0.97 * best.seconds) {
-      best = {kernels::bit(row_bits), all};
+      best = {kernels::bit(row_bits), all, host * census.trajectories};
     }
   }
   // Without noise a row costs the others nothing.
@@ -120,7 +119,10 @@ Strategy choose_strategy(const Route& route, const Options& options, std::uint64
   const Census census = take_census(route, static_cast<double>(std::max<std::uint64_t>(shots, 1)));
   const int wires = route.wires().count();
   Quote cpu = quote(kCorePrices, census, wires, options.precision);
-  const Quote gpu = quote(kCardPrices, census, wires, options.precision);
+  Quote gpu = quote(kCardPrices, census, wires, options.precision);
+  // Threads that feed a card overlap most of the host's time.
+  constexpr double kOverlapped = 0.75;
+  if (census.sites > 0) gpu.seconds -= kOverlapped * gpu.host_seconds;
   // Threads take trajectories of their own, or else tiles.
   constexpr double kWorthAskingForCores = 1e-3;
   if (cpu.seconds > kWorthAskingForCores) {
@@ -130,10 +132,13 @@ Strategy choose_strategy(const Route& route, const Options& options, std::uint64
                               static_cast<double>(kernels::cpu::machine().threads));
   }
   // The engine knows whether there is a card, and whether the state fits it.
-  const Engine engine(options, wires, cpu.seconds > gpu.seconds + kCudaStart ? SIZE_MAX : 0);
+  const Engine engine(options, wires, cpu.seconds > gpu.seconds + kCudaStartSeconds ? SIZE_MAX : 0);
   const Quote& chosen = engine.device() == Device::kGpu ? gpu : cpu;
   const std::size_t rows = std::min<std::size_t>(chosen.rows, std::bit_ceil(shots));
-  return {census.sites > 0 ? engine.for_rows(rows) : engine, rows, chosen.seconds};
+  const double each_shot =
+      kShotSeconds + census.events * kEventSeconds + census.splits * kSplitSeconds;
+  return {census.sites > 0 ? engine.for_rows(rows) : engine, rows,
+          chosen.seconds + static_cast<double>(shots) * each_shot};
 }
 
 }  // namespace qstride::branch

@@ -22,19 +22,23 @@ namespace {
 // Threads share the tiles of a larger batch well enough, and need no memory of their own for that.
 constexpr double kLargestBatchOfACore = 32 << 20;
 
-// A card waits for the host's planning unless a batch is larger than this.
-constexpr double kLargestBatchOfAFeeder = 1 << 30;
-constexpr int kMostFeeders = 4;
+// A card waits for the host's planning unless a batch is larger than this. More threads then feed
+// it, if the run is long enough to repay a queue for each.
+constexpr double kLargestBatchOfAFeeder = 1 << 29;
+constexpr double kSecondsWorthAFeeder = 0.02;
+constexpr double kMostFeeders = 8;
 
 int count_workers(const Strategy& strategy, int threads, std::size_t parcels) {
   const Engine& engine = strategy.engine;
   const bool on_gpu = engine.device() == Device::kGpu;
   const double bytes = engine.bytes_needed() * static_cast<double>(strategy.rows);
   if (bytes > (on_gpu ? kLargestBatchOfAFeeder : kLargestBatchOfACore)) return 1;
-  const double room = static_cast<double>(engine.bytes_free()) / (kFewStates * bytes);
-  const int most = on_gpu ? std::min(threads, kMostFeeders) : threads;
+  constexpr double kQueueBytes = 80 << 20;
+  const double room = static_cast<double>(engine.bytes_free()) / (kFewStates * bytes + kQueueBytes);
+  const double useful =
+      on_gpu ? std::min(strategy.seconds / kSecondsWorthAFeeder, kMostFeeders) : threads;
   return static_cast<int>(
-      std::clamp<double>(std::min(room, static_cast<double>(parcels)), 1, most));
+      std::clamp<double>(std::min({room, useful, static_cast<double>(parcels)}), 1, threads));
 }
 
 // An observable sees the last resets, which no sample does.
@@ -51,13 +55,13 @@ class Run {
     Shots shots(count);
     for (std::size_t i = 0; i < count; ++i) {
       shots[i].number = first + i;
-      if (job_.route.hazard() > 0) shots[i].due = job_.dice.wait(0, shots[i]);
+      if (!job_.route.sites().empty()) shots[i].due = job_.dice.wait(0, shots[i]);
     }
     const auto parcels = cut_into_parcels(shots, job_.route, strategy_.rows);
     if (branchers_.empty()) hire(parcels.size(), threads, most_states);
     std::vector<std::vector<Average>> averages(parcels.size());
     crew_->run(parcels.size(), [&](std::size_t parcel, int worker) {
-      averages[parcel] = branchers_[worker]->run(parcels[parcel]);
+      averages[parcel] = brancher(worker).run(parcels[parcel]);
     });
     for (const std::vector<Average>& of_parcel : averages) {
       for (std::size_t i = 0; i < of_parcel.size(); ++i) averages_[i].add(of_parcel[i]);
@@ -72,7 +76,7 @@ class Run {
       result.expectations.push_back(average.mean);
       result.standard_errors.push_back(average.standard_error());
     }
-    for (const auto& brancher : branchers_) result.passes += brancher->passes();
+    for (const auto& own : branchers_) result.passes += own ? own->passes() : 0;
     result.timing_ms.allocate += allocate_ms_;
   }
 
@@ -88,13 +92,21 @@ class Run {
       if (!job_.run.progress) return;
       job_.run.progress(static_cast<double>(job_.finished) / static_cast<double>(job_.run.shots));
     });
-    const Engine engine = strategy_.engine.with_threads(threads / workers);
-    const std::size_t states = std::min(most_states, states_for(engine, strategy_.rows, workers));
-    for (int worker = 0; worker < workers; ++worker) {
-      branchers_.push_back(std::make_unique<Brancher>(
-          job_, engine, strategy_.rows, states, [this, worker](double) { crew_->poll(worker); }));
-    }
+    threads_ = threads / workers;
+    states_ = std::min(most_states, states_for(strategy_.engine, strategy_.rows, workers));
+    branchers_.resize(workers);
+    brancher(0);
     allocate_ms_ = watch.milliseconds();
+  }
+
+  // Each but the first gets its memory on its own thread, while the others work.
+  Brancher& brancher(int worker) {
+    if (!branchers_[worker]) {
+      branchers_[worker] = std::make_unique<Brancher>(
+          job_, strategy_.engine.for_worker(worker, threads_), strategy_.rows, states_,
+          [this, worker](double) { crew_->poll(worker); });
+    }
+    return *branchers_[worker];
   }
 
   const Strategy& strategy_;
@@ -102,6 +114,8 @@ class Run {
   std::vector<Average> averages_;
   std::optional<Crew> crew_;
   std::vector<std::unique_ptr<Brancher>> branchers_;
+  int threads_ = 0;         // Of each worker,
+  std::size_t states_ = 0;  // as are these.
   double allocate_ms_ = 0;
 };
 

@@ -84,6 +84,7 @@ TEST_P(Conformance, DampingOfEntangledQubitsIsUnbiased) {
     EXPECT_NEAR(result.expectations[i], exact[i], 5 * result.standard_errors[i] + tolerance());
     EXPECT_LT(result.standard_errors[i], 0.002);
   }
+  EXPECT_LT(result.passes, 100);
 }
 
 TEST_P(Conformance, TrajectoriesOfOneQubitDecayAsKnown) {

@@ -79,3 +79,17 @@ def test_a_script_runs_to_its_last_row(args, last_row):
     done = bench(*args)
     assert done.returncode == 0, done.stderr
     assert last_row in done.stdout.splitlines()[-2]
+
+
+def test_trajectories_check_their_shots():
+    done = bench("trajectories", "hea", *SMALL, "--shots", "2000")
+    fidelities = [float(line.split("|")[-2]) for line in done.stdout.splitlines()[2:] if line]
+    assert len(fidelities) == 2, done.stderr
+    assert all(0.6 < fidelity < 1 for fidelity in fidelities)
+
+
+def test_trajectories_of_a_chip_agree_with_aer():
+    pytest.importorskip("qiskit_aer")
+    done = bench("trajectories", "chip", *SMALL, "--chip-qubits", 4, "--layers", 4, "--shots", 500)
+    assert done.returncode == 0, done.stderr
+    assert "density" in done.stdout
