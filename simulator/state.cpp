@@ -30,7 +30,7 @@ constexpr int kPieceBits = 22;
 constexpr int kLargeQubits = 26;
 
 Engine matrix_engine(const Options& options, int wires, const Circuit* circuit) {
-  const Engine engine = density::engine_for(
+  Engine engine = density::engine_for(
       options, wires,
       circuit != nullptr ? density::Work(*circuit, Outline(*circuit), 0, true) : density::Work());
   density::require_room(engine, wires);

@@ -22,9 +22,6 @@ constexpr double kGpuStopSeconds = 1e-4;
 constexpr double kActionsInAStop = 10;
 constexpr double kBytesForACore = 128 << 10;
 
-// Finding out how much is free takes longer than a smaller job.
-constexpr double kWorthAskingBytes = 16 << 20;
-
 [[noreturn]] void refuse_matrix(int wires, const std::string& cause) {
   throw ResourceError("a density matrix of " + std::to_string(wires) + " qubits needs " + cause +
                       "; each qubit fewer quarters the need, single precision halves it, and the "

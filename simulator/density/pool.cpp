@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/cuda/gpu.h"
+#include "simulator/density/estimate.h"
 #include "simulator/tensor/operations.h"
 
 namespace qstride::density {
@@ -25,9 +26,11 @@ Pool::Pool(Matrix first, std::size_t most, std::size_t reserved)
 std::size_t Pool::available() {
   if (!std::exchange(settled_, true)) {
     const double bytes = engine_.bytes_needed();
+    const double free = bytes * kMostPooled <= kWorthAskingBytes
+                            ? kPoolBytes
+                            : static_cast<double>(engine_.bytes_free());
     const double fitting = static_cast<double>(lent_ + spare_.size()) -
-                           static_cast<double>(reserved_) +
-                           kShareOfFreeMemory * static_cast<double>(engine_.bytes_free()) / bytes;
+                           static_cast<double>(reserved_) + kShareOfFreeMemory * free / bytes;
     const double wanted = std::clamp(kPoolBytes / bytes, kFewestPooled, kMostPooled);
     most_ = std::min(most_, static_cast<std::size_t>(std::clamp(fitting, 1.0, wanted)));
   }

@@ -31,8 +31,8 @@ Superoperator compose(const Superoperator& first, const Superoperator& second,
   tensor::Modes later;
   tensor::Modes summed;
   for (const int side : {first.qubits, 0}) {
-    for (auto place = places.rbegin(); place != places.rend(); ++place) {
-      summed.push_back(side + *place);
+    for (std::size_t i = places.size(); i-- > 0;) {
+      summed.push_back(side + places[i]);
       later.push_back(output[bits - 1 - summed.back()] += bits);
     }
   }

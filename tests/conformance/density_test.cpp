@@ -3,10 +3,12 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <memory>
 #include <numeric>
+#include <stdexcept>
 
 #include "circuits/classical/expression_text.h"
 #include "simulator/readout.h"
@@ -164,6 +166,22 @@ TEST_P(Conformance, ConditionsOnADensityMatrixSeeMisreadBits) {
   const Result result = simulator().run(circuit, by_density(50000, some_paulis()));
   expect_traces(result, reference_density_matrix(circuit), tolerance());
   expect_follows(result, reference_distribution(circuit));
+}
+
+TEST_P(Conformance, ADensityMatrixReportsProgressAndCanBeStopped) {
+  const Circuit circuit = random_dynamic_circuit(4, 4, 40, 3);
+  std::vector<double> shares;
+  simulator().state(
+      circuit, [&](double share) { shares.push_back(share); }, Method::kDensity);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_THAT(shares.back(), testing::AllOf(testing::Gt(0.5), testing::Le(1)));
+
+  State state(4, GetParam(), Method::kDensity);
+  const Progress stop = [](double share) {
+    if (share > 0.3) throw std::runtime_error("stop");
+  };
+  EXPECT_EQ(refusal<std::runtime_error>([&] { state.apply(circuit, stop); }), "stop");
+  EXPECT_THAT(refusal([&] { state.sample(1); }), HasSubstr("was lost"));
 }
 
 TEST_P(Conformance, ALastResetIsSeenByObservablesAndNotByEarlierShots) {

@@ -10,6 +10,7 @@
 #include "circuits/families.h"
 #include "kernels/cuda/encode.h"
 #include "simulator/circuit_gates.h"
+#include "simulator/density/density.h"
 #include "simulator/schedule/restore.h"
 #include "simulator/schedule/scheduler.h"
 #include "tests/support/random_circuits.h"
@@ -67,6 +68,24 @@ TEST(Cost, OfTheFamiliesAtThirtyQubits) {
     const Circuit circuit = make_family(family, 30);
     EXPECT_EQ(cost_of(circuit), expected.at(family).first) << family;
     EXPECT_EQ(cost_of(circuit, Precision::kDouble), expected.at(family).second) << family;
+  }
+}
+
+TEST(Cost, OfANoisyDensityMatrixOfFifteenQubits) {
+  const Circuit circuit =
+      respelled(make_family("hea", 15), "cx", [](Circuit& c, const GateSpec& g) {
+        c.append(g);
+        for (const int qubit : g.qubits) c.channel({"depolarizing", {qubit}, {0.002}});
+      });
+  const Outline outline(circuit);
+  const Wires wires = Wires::all(15);
+  for (const auto& [precision, expected] :
+       {std::pair{Precision::kSingle, Cost{20, 107}}, {Precision::kDouble, {23, 170}}}) {
+    schedule::Scheduler scheduler(density::each_op_once(circuit, outline, wires), h100(precision),
+                                  schedule::QubitMap(30));
+    Cost cost;
+    for (; scheduler.advance(); ++cost.passes) cost.steps += scheduler.pass().steps.size();
+    EXPECT_EQ(cost, expected);
   }
 }
 
