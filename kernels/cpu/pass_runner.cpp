@@ -94,8 +94,9 @@ const Program<Real>& PassRunner<Real>::program_of(const Pass& pass,
     own.values = coefficients.values;
     values = own.values.data();
   }
-  for (const Patch& patch : std::ranges::equal_range(coefficients.patches, row, {}, &Patch::row)) {
-    std::copy_n(&coefficients.patch_values[patch.from], patch.count, &own.values[patch.offset]);
+  for (auto patch = std::ranges::lower_bound(coefficients.patches, row, {}, &Patch::row);
+       patch != coefficients.patches.end() && patch->row == row; ++patch) {
+    std::copy_n(&coefficients.patch_values[patch->from], patch->count, &own.values[patch->offset]);
   }
   compile_with(pass, values, own.program);
   return own.program;

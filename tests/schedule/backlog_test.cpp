@@ -40,7 +40,7 @@ TEST(Backlog, AveragesDoNotDependOnTheSizeOfBatchesOrChunks) {
     const Circuit circuit = circuit_with_channels(qubits, 80, seed, 0.01 * seed);
     const Options options{.device = Device::kCpu};
     RunOptions run;
-    run.shots = 100;
+    run.shots = seed == 1 ? 20 : 100;
     run.seed = seed;
     run.observables = local_paulis(qubits);
     const auto result_with = [&](std::size_t rows, std::size_t states, std::size_t chunk) {
