@@ -39,10 +39,11 @@ std::uint32_t signs_of(const ContractJob& job) {
 }
 
 void order_items(Code& code, const ContractJob& job, const Shape& shape) {
-  constexpr std::uint32_t kBand = 12;
+  // If all of A stays in L2, a band would only scatter the stores.
+  const bool small = volume(job.m) * volume(job.k) * element_bytes(job.type) <= 4 << 20;
   const std::uint32_t rows = divide_up(code.lines[kA].count, 1U << code.sides[kA].line_bits);
   const std::uint32_t columns = divide_up(code.lines[kB].count, 1U << code.sides[kB].line_bits);
-  const std::uint32_t band = std::min(kBand, columns);
+  const std::uint32_t band = small ? 1 : std::min(12U, columns);
   code.band = Divisor(band);
   code.last_band = Divisor(std::max(1U, columns % band));
   code.whole_bands = columns / band;
@@ -67,7 +68,7 @@ void order_items(Code& code, const ContractJob& job, const Shape& shape) {
 }  // namespace
 
 bool fits(const ContractJob& job) {
-  constexpr std::size_t kMostCuts = 7;  // Of the axes of m, of n and of k.
+  constexpr std::size_t kMostCuts = 10;  // Of the axes of m, of n and of k.
   const auto small = [](const Axes& axes) { return volume(axes) <= kMaxCount; };
   const auto digits = [](const Axes& axes) {
     const auto bits = std::bit_width(static_cast<std::uint64_t>(volume(axes)));

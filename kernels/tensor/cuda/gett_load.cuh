@@ -124,7 +124,8 @@ __device__ __forceinline__ void load(const Code& code, const void* a_data, const
   const Loader<kB, kRealBytes, kMaxColumnBits> b(code, thread, b_tables);
   Turn turn;
   std::uint32_t listed_depth = ~0U;
-  const bool one_b = code.batch.count == 1 && code.band.value() == 1;
+  const bool one_b =
+      code.batch.count == 1 && code.lines[kB].count <= 1U << code.sides[kB].line_bits;
   for (Deal deal; deal.number() < code.items; deal.advance()) {
     const Item item = code.item(deal.number());
     meet_loaders();

@@ -20,11 +20,11 @@ class Numberer {
   }
 
   // Whether the order of `first` also goes through the fast axes of `second` first.
-  bool serves(Operand first, Operand second) {
+  bool serves(Operand first, Operand second, std::int64_t run = kCacheLine) {
     sort(second);
     const std::vector<Piece> wanted = rest_;
     sort(first);
-    for (std::size_t i = 0; i < wanted.size() && step(wanted[i], second) < kCacheLine; ++i) {
+    for (std::size_t i = 0; i < wanted.size() && step(wanted[i], second) < run; ++i) {
       if (wanted[i].strides != rest_[i].strides) return false;
     }
     return true;
@@ -137,7 +137,9 @@ Numbering number_lines(const ContractJob& job, Operand side, int line_bits) {
   const bool deep = depth >= 512;  // Then a tile is stored far less often than it is loaded.
   const auto [major, minor] = deep || depth >= across ? std::pair(side, kD) : std::pair(kD, side);
   if (numberer.serves(major, minor)) return numberer.finish(major);
-  if (numberer.serves(minor, major)) return numberer.finish(minor);
+  // A cache line of D that two tiles share costs a tenth of the time, so its runs are longer.
+  if (numberer.serves(minor, major, major == kD ? kPage / 2 : kCacheLine))
+    return numberer.finish(minor);
 
   // The lowest three bits count the lanes of a fragment. They read shared memory without conflict
   // if the loaders' vectors are among them, and store whole sectors if D's fastest axis is.
@@ -145,7 +147,10 @@ Numbering number_lines(const ContractJob& job, Operand side, int line_bits) {
   if (deep) numberer.take(side, kVector, true);
   const std::int64_t half_of_tile = element << std::max(line_bits / 2, 3);
   numberer.take(kD, deep ? kSector : std::min(half_of_tile, kCacheLine), true);
-  if (major == kD) numberer.take(side, 4 * depth >= across ? 2 * kSector : kSector, true);
+  if (major == kD) {
+    numberer.take(side, 4 * depth >= across ? 2 * kSector : kSector, true);
+    numberer.take(kD, kPage / 2);
+  }
   return numberer.interleave(major, minor);
 }
 
