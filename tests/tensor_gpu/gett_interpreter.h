@@ -1,7 +1,7 @@
 // Runs the program of a tiled contraction on the host, loader by loader and warp by warp.
 #pragma once
 
-#include "kernels/tensor/cuda/gett_code.h"
+#include "kernels/tensor/cuda/gett/code.h"
 
 namespace qstride::test {
 

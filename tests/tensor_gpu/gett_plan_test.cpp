@@ -1,6 +1,4 @@
 // The programs of the tiled contraction, run on the host, and the choice among the kernels.
-#include "kernels/tensor/cuda/gett_plan.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <set>
 
 #include "kernels/tensor/cuda/gemm.h"
+#include "kernels/tensor/cuda/gett/plan.h"
 #include "kernels/tensor/operators.h"
 #include "tests/tensor_gpu/gett_interpreter.h"
 #include "tests/tensor_gpu/tile_nests.h"

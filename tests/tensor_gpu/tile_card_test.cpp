@@ -10,7 +10,7 @@
 
 #include "kernels/errors.h"
 #include "kernels/tensor/cuda/gpu.h"
-#include "kernels/tensor/cuda/thin.h"
+#include "kernels/tensor/cuda/tiles/thin.h"
 #include "kernels/tensor/operators.h"
 #include "tests/tensor_gpu/tile_nests.h"
 

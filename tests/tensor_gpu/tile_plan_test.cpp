@@ -1,7 +1,5 @@
 // Follows the launches of the tiled kernels on the host, thread by thread. In place of numbers,
 // each element is a hash of its address, so a sum is right only if it has exactly the right terms.
-#include "kernels/tensor/cuda/tile_plan.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "kernels/tensor/cuda/tiles/plan.h"
 #include "tests/tensor_gpu/tile_nests.h"
 
 namespace qstride::test::tiles {

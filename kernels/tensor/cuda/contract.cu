@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "kernels/tensor/cuda/gemm.h"
-#include "kernels/tensor/cuda/gett_kernel.cuh"
-#include "kernels/tensor/cuda/gett_plan.h"
+#include "kernels/tensor/cuda/gett/kernel.cuh"
+#include "kernels/tensor/cuda/gett/plan.h"
 #include "kernels/tensor/cuda/gpu.h"
-#include "kernels/tensor/cuda/thin.h"
+#include "kernels/tensor/cuda/tiles/thin.h"
 
 namespace qstride::kernels::tensor::cuda {
 namespace {

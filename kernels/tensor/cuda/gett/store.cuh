@@ -1,0 +1,115 @@
+// Stores a warp's sums straight from its registers. A thread has *pairs* of neighbouring real
+// columns, which are complex numbers if the job is complex.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/tensor/cuda/gett/sums.cuh"
+
+namespace qstride::kernels::tensor::cuda::gett {
+
+template <class Real>
+struct Target {
+  const void* c;
+  void* d;
+  Complex<Real> alpha;
+  Complex<Real> beta;
+};
+
+template <class Stored>
+class Store {
+  using Real = typename Sums<Stored>::Real;
+  using Pair = std::conditional_t<sizeof(Stored) == 8, double2,
+                                  std::conditional_t<sizeof(Stored) == 4, float2, __half2>>;
+
+ public:
+  // Each lane finds two of the warp's rows and one of its columns.
+  __device__ __forceinline__ Store(const Code& code, const Item& item, const Extent& extent,
+                                   std::uint32_t warp, std::uint32_t lane)
+      : extent_(extent), lane_(lane), paired_(code.paired) {
+    matrix_ = code.matrix_offset(item);
+    rows_ = code.locate<2>(
+        code.lines[kA],
+        {code.output_line(kA, item, warp, lane), code.output_line(kA, item, warp, 32 + lane)},
+        kOutput);
+    if (extent.row_fragments < 2 && lane >= 16) rows_[0] = kOutside;
+    if (extent.row_fragments < 4 && lane >= 16) rows_[1] = kOutside;
+    column_ = code.locate(code.lines[kB], code.output_line(kB, item, warp, lane), kOutput);
+  }
+
+  template <class Arithmetic>
+  __device__ __forceinline__ void operator()(Arithmetic& sums, const Target<Real>& target) const {
+    if (target.alpha.re != Arithmetic::kOne || target.alpha.im != 0) {
+#pragma unroll
+      for (int i = 0; i < 2 * kFragments * kFragments; ++i) {
+        Real* values = &sums.values[i / 8][i / 2 % 4][i % 2 * 2];
+        const Complex<Real> pair = sums.scale(target.alpha, {values[0], values[1]});
+        values[0] = pair.re;
+        values[1] = pair.im;
+      }
+    }
+    // All of C is read before D, which may be the same, is written: so the loads overlap.
+    if (target.c != nullptr) {
+      for_each_pair(sums, target.c, [&](Complex<Real>& pair, char* first, char* second) {
+        const Complex<Real> c{read(first), read(paired_ ? first + sizeof(Stored) : second)};
+        pair = sums.sum(pair, sums.scale(target.beta, c));
+      });
+    }
+    if (paired_) {
+      for_each_pair(sums, target.d, [](Complex<Real>& pair, char* first, char*) {
+        write(first, Pair{static_cast<Stored>(pair.re), static_cast<Stored>(pair.im)});
+      });
+    } else {
+      for_each_pair(sums, target.d, [](Complex<Real>& pair, char* first, char* second) {
+        write(first, static_cast<Stored>(pair.re));
+        write(second, static_cast<Stored>(pair.im));
+      });
+    }
+  }
+
+ private:
+  static __device__ __forceinline__ Real read(const char* address) {
+    return inside(address) ? static_cast<Real>(*reinterpret_cast<const Stored*>(address)) : 0;
+  }
+
+  template <class Value>
+  static __device__ __forceinline__ void write(char* address, Value value) {
+    // The compiler would take a plain store of a pair apart.
+    if (inside(address)) __stwb(reinterpret_cast<Value*>(address), value);
+  }
+
+  // With the addresses of its two reals in a tensor that has D's strides.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_pair(Sums<Stored>& sums, const void* tensor,
+                                                Visit visit) const {
+    char* const matrix = static_cast<char*>(const_cast<void*>(tensor)) + matrix_;
+    char* rows[2 * kFragments];
+#pragma unroll
+    for (int i = 0; i < 2 * kFragments; ++i) {
+      rows[i] = matrix + __shfl_sync(~0U, rows_[i / 4], i % 4 * 8 + lane_ / 4);
+    }
+#pragma unroll
+    for (int j = 0; j < kFragments; ++j) {
+      if (j >= extent_.column_fragments) break;
+      const std::int64_t first = __shfl_sync(~0U, column_, 8 * j + lane_ % 4 * 2);
+      const std::int64_t second = __shfl_sync(~0U, column_, 8 * j + lane_ % 4 * 2 + 1);
+#pragma unroll
+      for (int i = 0; i < 2 * kFragments; ++i) {
+        if (i == kFragments && extent_.row_fragments <= 2) break;
+        Real* values = &sums.values[i / 2][j][i % 2 * 2];
+        Complex<Real> pair{values[0], values[1]};
+        visit(pair, rows[i] + first, rows[i] + second);
+        values[0] = pair.re;
+        values[1] = pair.im;
+      }
+    }
+  }
+
+  Extent extent_;
+  std::uint32_t lane_;
+  bool paired_;
+  std::int64_t matrix_, column_;
+  std::array<std::int64_t, 2> rows_;
+};
+
+}  // namespace qstride::kernels::tensor::cuda::gett
