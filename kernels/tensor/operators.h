@@ -174,9 +174,9 @@ QSTRIDE_ANYWHERE Real join(Binary op, Real a, Real b) {
     case Binary::kProduct:
       return a * b;
     case Binary::kMax:
-      return a > b || a != a ? a : b;
+      return a > b || std::isnan(a) ? a : b;
     default:
-      return a < b || a != a ? a : b;
+      return a < b || std::isnan(a) ? a : b;
   }
 }
 

@@ -37,7 +37,9 @@ Number combined(Binary op, Number a, Number b) {
 template <class Job>
 void check_job(Random& random, const Job& job, Call call, Array c, const Array& expected,
                bool has_c, bool in_place, const Array& blank) {
-  for (const Routines& routines : all_routines()) {
+  for (Routines routines : all_routines()) {
+    // With a small cache, small jobs have many tiles and slabs too.
+    if (below(random, 2) == 0) routines.cache_bytes = 8 << 10;
     Array d = blank;
     if (has_c) call.inputs[kC] = in_place ? d.data() : c.data();
     call.output = d.data();
@@ -172,9 +174,9 @@ void check_contraction(Random& random, ContractJob job) {
 TEST(TensorCpu, ContractionsAgreeWithTheReference) {
   // The most that the batch, m, n and k may hold.
   const std::vector<std::array<std::int64_t, 4>> families{
-      {4, 20, 20, 20}, {60, 6, 6, 6},     {1, 70, 70, 30}, {1, 5000, 8, 8},
-      {1, 8, 5000, 8}, {2, 5, 5, 20'000}, {1, 700, 3, 200}};
-  for (int seed = 0; seed < 490 && !HasFailure(); ++seed) {
+      {4, 20, 20, 20},   {60, 6, 6, 6},    {1, 70, 70, 30},   {1, 5000, 8, 8}, {1, 8, 5000, 8},
+      {2, 5, 5, 20'000}, {1, 700, 3, 200}, {1, 60, 40, 1200}, {1, 400, 400, 6}};
+  for (int seed = 0; seed < 450 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const auto& most = families[seed % families.size()];

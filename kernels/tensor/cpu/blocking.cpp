@@ -11,26 +11,110 @@ enum Group : int { kGroupM, kGroupN, kGroupK, kGroupBatch };
 
 constexpr std::int64_t kSlabBytes = 4 << 20;
 constexpr std::int64_t kSmallOperandBytes = 32 << 10;
-constexpr std::int64_t kDepth = 256;
-constexpr std::int64_t kShallowDepth = 32;
-constexpr std::int64_t kWidth = 256;
+constexpr std::int64_t kNarrowTileBytes = 256 << 10;
+constexpr std::int64_t kTileSide = 256;
+constexpr std::int64_t kShortestTileSide = 64;
+constexpr double kTilesToShare = 32;
+constexpr double kLeastTileProducts = 1 << 20;
 constexpr double kPackingCost = 32;  // Of an element, in multiplications.
+
+// The sizes of a job, seen as a batch of matrix products.
+struct Matrices {
+  Matrices(const ContractJob& job, const Routines& routines)
+      : count(volume(job.batch)),
+        sides{volume(job.m), volume(job.n)},
+        depth(volume(job.k)),
+        bytes(static_cast<std::int64_t>(element_bytes(working_type(job.type)))),
+        patch{routines.tile_vectors * routines.vector_bytes / bytes,
+              routines.tile_columns / (is_complex(job.type) ? 2 : 1)} {}
+
+  std::int64_t uses() const { return std::min(sides[kA], sides[kB]); }  // Of the larger operand.
+  double bytes_of(Operand operand) const {
+    return static_cast<double>(sides[operand]) * depth * bytes;
+  }
+  double larger_bytes() const { return std::max(bytes_of(kA), bytes_of(kB)); }
+
+  std::int64_t count;
+  std::array<std::int64_t, 2> sides;
+  std::int64_t depth;
+  std::int64_t bytes;
+  std::array<std::int64_t, 2> patch;  // What the micro-kernel covers of each side.
+};
 
 bool has_unit_stride(const Axes& axes, Operand operand) {
   return std::ranges::any_of(axes,
                              [=](const Axis& x) { return std::abs(x.strides[operand]) == 1; });
 }
 
+Operand streamed_operand(const ContractJob& job, const Matrices& size) {
+  // Where D outweighs both operands, it is written in the order of its memory.
+  if (8 * size.depth < size.uses() && size.larger_bytes() < kSlabBytes) {
+    return stride_range(job.n, kD).second > stride_range(job.m, kD).second ? kB : kA;
+  }
+  return size.sides[kB] > size.sides[kA] ? kB : kA;
+}
+
+// The volumes wanted of a tile, by Group.
+std::array<std::int64_t, 3> tile_targets(const ContractJob& job, const Matrices& size,
+                                         Operand streamed, bool from_memory,
+                                         std::int64_t cache_bytes) {
+  const Operand resident = streamed == kA ? kB : kA;
+  std::array<std::int64_t, 3> targets{};
+  targets[kGroupK] = kTileSide;
+  // An operand that is used a few times only is better read in long runs than to a great depth.
+  if (from_memory && size.uses() <= 32 && size.sides[streamed] >= kTileSide &&
+      !has_unit_stride(job.k, streamed)) {
+    targets[kGroupK] = size.uses() <= 2 ? 8 : 64;
+  }
+  const std::int64_t depth = 2 * size.depth <= 3 * targets[kGroupK] ? size.depth : targets[kGroupK];
+  const std::int64_t room =
+      size.uses() <= 128 ? std::min(cache_bytes, kNarrowTileBytes) : cache_bytes;
+  targets[resident] = resident == kA ? cache_bytes / size.bytes / kTileSide : kTileSide;
+  targets[streamed] = room / size.bytes / std::max(depth, std::min(size.uses(), targets[resident]));
+
+  // A job of middle size gets smaller tiles, so that threads can share it. A deep one has parts.
+  double tiles = static_cast<double>(size.count) * ceil_div(size.depth, kDepthForParts);
+  std::array<std::int64_t, 2> sides{};
+  for (const Operand x : {kA, kB}) {
+    sides[x] = std::min(targets[x], size.sides[x]);
+    tiles *= static_cast<double>(size.sides[x]) / sides[x];
+  }
+  for (; tiles < kTilesToShare; tiles *= 2) {
+    const Operand longer = sides[kA] > sides[kB] ? kA : kB;
+    const double products = static_cast<double>(sides[kA] * sides[kB]) * size.depth;
+    if (sides[longer] < 2 * kShortestTileSide || products < 2 * kLeastTileProducts) break;
+    targets[longer] = sides[longer] /= 2;
+  }
+  return targets;
+}
+
+// Makes the tiles cover the first `length` neighbours in D, if there are as many.
+void cover_run(std::span<Cut> m, std::int64_t length) {
+  std::int64_t run = 1;
+  for (Cut& cut : m) {
+    if (cut.axis.strides[kD] != run) break;
+    while (cut.tile < cut.axis.extent && run * cut.tile < length)
+      cut.tile = std::min(2 * cut.tile, cut.axis.extent);
+    run *= cut.tile;
+  }
+}
+
+// Packing pays for an operand that is read many times and does not fit the first-level cache.
+std::array<bool, 2> worth_packing(const ContractJob& job, const Matrices& size,
+                                  std::int64_t m_tiles) {
+  const bool b_pays = has_unit_stride(job.k, kB) ? m_tiles > 1 || job.k.size() > 1
+                                                 : size.sides[kA] > 2 * size.patch[kA];
+  return {size.bytes_of(kA) > kSmallOperandBytes && size.sides[kB] > 2 * size.patch[kB],
+          size.bytes_of(kB) > kSmallOperandBytes && b_pays};
+}
+
 }  // namespace
 
 Blocking::Blocking(const ContractJob& job, Type output, const Routines& routines) {
-  const auto bytes = static_cast<std::int64_t>(element_bytes(working_type(job.type)));
-  const std::int64_t height = volume(job.m);
-  const std::int64_t width = volume(job.n);
-  const std::int64_t depth = volume(job.k);
-  const std::int64_t patch_height = routines.tile_vectors * routines.vector_bytes / bytes;
-  const std::int64_t patch_width = routines.tile_columns / (is_complex(job.type) ? 2 : 1);
-  if (width > height) std::swap(streamed, resident);
+  const Matrices size(job, routines);
+  streamed = streamed_operand(job, size);
+  resident = streamed == kA ? kB : kA;
+  const bool from_memory = size.count * size.larger_bytes() > 8.0 * routines.cache_bytes;
 
   std::vector<Cut> cuts;
   cuts.reserve(job.m.size() + job.n.size() + job.k.size() + job.batch.size());
@@ -40,41 +124,17 @@ Blocking::Blocking(const ContractJob& job, Type output, const Routines& routines
                       [=](const Cut& cut) { return std::abs(cut.axis.strides[order]); });
   };
   add(job.m, kGroupM, kD);
+  cover_run(cuts, size.patch[kA]);  // Only such runs can be stored straight from registers.
   add(job.n, kGroupN, kD);
   add(job.k, kGroupK, kB);
-
-  // An operand that is used a few times only is better read in long runs than to a great depth.
-  const bool shallow = std::min(height, width) <= kShallowDepth &&
-                       !has_unit_stride(job.k, streamed) &&
-                       std::max(height, width) * depth * bytes > routines.cache_bytes;
-  std::array<std::int64_t, 3> targets{};
-  targets[kGroupK] = shallow ? kShallowDepth : kDepth;
-  const std::int64_t room = routines.cache_bytes / bytes;
-  const std::int64_t tile_depth = std::min(depth, targets[kGroupK]);
-  targets[resident] = resident == kA ? room / kDepth : kWidth;
-  const std::int64_t across = std::min(std::min(height, width), targets[resident]);
-  targets[streamed] = room / std::max(tile_depth, across);
-
-  // D's runs come first, for they decide whether its vectors can be stored directly.
-  std::int64_t run = 1;
-  for (Cut& cut : std::span(cuts).first(job.m.size())) {
-    if (cut.axis.strides[kD] != run) break;
-    while (cut.tile < cut.axis.extent && run * cut.tile < patch_height) {
-      cut.tile = std::min(2 * cut.tile, cut.axis.extent);
-    }
-    run *= cut.tile;
-  }
-  grow_tiles(cuts, targets);
+  grow_tiles(cuts, tile_targets(job, size, streamed, from_memory, routines.cache_bytes));
   add(job.batch, kGroupBatch, kD);
   sides = {Tiling(cuts, kGroupM), Tiling(cuts, kGroupN)};
   k = Tiling(cuts, kGroupK);
   batch = Tiling(cuts, kGroupBatch);
 
-  BlockRules rules{job.type, output, job.semiring};
-  rules.pack[kA] = height * depth * bytes > kSmallOperandBytes && width > 2 * patch_width;
-  rules.pack[kB] = width * depth * bytes > kSmallOperandBytes &&
-                   (has_unit_stride(job.k, kB) ? sides[kA].count() > 1 || job.k.size() > 1
-                                               : height > 2 * patch_height);
+  const BlockRules rules{job.type, output, job.semiring,
+                         worth_packing(job, size, sides[kA].count())};
   blocks.reserve(sides[kA].shapes() * sides[kB].shapes() * k.shapes());
   for (int i = 0; i < sides[kA].shapes(); ++i) {
     for (int j = 0; j < sides[kB].shapes(); ++j) {
@@ -84,19 +144,25 @@ Blocking::Blocking(const ContractJob& job, Type output, const Routines& routines
     }
   }
 
+  for (int i = 0; from_memory && i < sides[streamed].shapes() * k.shapes(); ++i) {
+    Axes tile = sides[streamed].shape(i / k.shapes());
+    for (const Axis& axis : k.shape(i % k.shapes())) tile.push_back(axis);
+    footprints.emplace_back(std::move(tile), streamed, job.type);
+  }
+
   for (const Block& one : blocks) {
     const auto need = [&](Operand operand, std::int64_t least) {
       tile_bytes[operand] = std::max(tile_bytes[operand], Scratch::room(least));
     };
     for (const Operand operand : {kA, kB}) {
-      if (one.packings[operand]) need(operand, one.packings[operand]->count * bytes);
+      if (one.packings[operand]) need(operand, one.packings[operand]->count * size.bytes);
     }
     if (one.detour)
       need(kD, std::ssize(one.vectors) * std::ssize(one.columns) * routines.vector_bytes);
   }
   const std::int64_t layer =
       sides[resident].count() * sides[resident].tile_volume() * k.tile_volume();
-  slab_depth = std::clamp<std::int64_t>(routines.cache_bytes / (layer * bytes), 1, k.count());
+  slab_depth = std::clamp<std::int64_t>(routines.cache_bytes / (layer * size.bytes), 1, k.count());
 }
 
 std::array<std::int64_t, 2> Blocking::task_tiles(std::int64_t products, int workers) const {

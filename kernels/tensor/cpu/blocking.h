@@ -7,9 +7,12 @@
 
 namespace qstride::kernels::tensor::cpu {
 
+// From this depth on, threads may share a small D by each taking a part of k.
+inline constexpr std::int64_t kDepthForParts = 8192;
+
 // A task streams tiles of the larger operand past a slab of the smaller, which it packs once.
 struct Blocking {
-  // The job's m holds the finest axis of D that is not in the batch.
+  // Vectors run along the job's m.
   Blocking(const ContractJob& job, Type output, const Routines& routines);
 
   const Block& block(int m_shape, int n_shape, int k_shape) const {
@@ -23,6 +26,8 @@ struct Blocking {
   std::array<Tiling, 2> sides;  // Those of m and n, by Operand.
   Tiling k;
   std::vector<Block> blocks;
+  std::vector<Footprint>
+      footprints;  // Of a large streamed operand, by its shape, then by that of k.
   Operand streamed = kA;
   Operand resident = kB;
   std::int64_t slab_depth = 1;  // In tiles of k.

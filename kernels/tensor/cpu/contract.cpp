@@ -1,8 +1,6 @@
 // Chooses how a contraction is done.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
-#include <limits>
 
 #include "kernels/cpu/buffer.h"
 #include "kernels/tensor/cpu/cpu.h"
@@ -14,12 +12,10 @@ namespace {
 
 constexpr std::int64_t kMostPartialElements = 1 << 21;
 constexpr std::int64_t kMostParts = 64;
-constexpr std::int64_t kLeastPartDepth = 2048;
+constexpr std::int64_t kFewestParts = 4;
 
 Offset finest_stride(const Axes& axes, Operand operand) {
-  Offset finest = std::numeric_limits<Offset>::max();
-  for (const Axis& axis : axes) finest = std::min(finest, std::abs(axis.strides[operand]));
-  return finest;
+  return stride_range(axes, operand).first;
 }
 
 Axes output_axes(const ContractJob& job) {
@@ -47,10 +43,11 @@ bool vectors_suit_n(const ContractJob& job, std::int64_t lanes) {
   return finest_stride(job.n, kD) < finest_stride(job.m, kD);
 }
 
+// The micro-kernel needs a few results for each step along k, and a vector to have neighbours.
 bool suits_fold(const ContractJob& job) {
   const std::int64_t height = volume(job.m);
   const std::int64_t width = volume(job.n);
-  if (height * width < 4) return true;
+  if (height * width < 4 || job.k.empty()) return true;
   if (height == 1) return finest_stride(job.n, kB) != 1;
   if (width == 1) return finest_stride(job.m, kA) != 1;
   const bool batch_is_finest = finest_stride(job.batch, kD) == 1;
@@ -96,8 +93,8 @@ Kernel prepare_as_product(const ContractJob& job, bool swapped, const Routines& 
   const std::int64_t results = volume(job.batch) * volume(job.m) * volume(job.n);
   const std::int64_t parts =
       std::min({kMostParts / volume(job.batch), kMostPartialElements / results,
-                volume(job.k) / kLeastPartDepth});
-  if (parts < 4) return ProductKernel(job, job.type, routines, swapped);
+                volume(job.k) / (kDepthForParts / kFewestParts)});
+  if (parts < kFewestParts) return ProductKernel(job, job.type, routines, swapped);
   const auto even_parts = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(parts));
   return prepare_in_parts(job, swapped, even_parts, routines);
 }
@@ -117,10 +114,10 @@ Kernel prepare(const ContractJob& job) {
   // Matrices too small for the widest vectors may still fill those of the next instruction set.
   const std::span<const Routines> choices = all_routines();
   const std::int64_t longest = std::max(volume(job.m), volume(job.n));
+  const auto bytes = longest * static_cast<std::int64_t>(element_bytes(working_type(job.type)));
   const bool too_wide =
-      choices[0].vector_bytes > 32 && choices.size() > 1 && longest > 1 &&
-      longest < choices[0].vector_bytes / static_cast<int>(element_bytes(working_type(job.type)));
-  return prepare(job, choices[too_wide ? 1 : 0]);
+      longest > 1 && bytes < choices[0].vector_bytes && choices[0].vector_bytes > 32;
+  return prepare(job, too_wide && choices.size() > 1 ? choices[1] : choices[0]);
 }
 
 }  // namespace qstride::kernels::tensor::cpu

@@ -1,13 +1,12 @@
 // Each tile is folded to one value for each of its kept elements, and those of successive tiles go
-// through a cascade, so that rounding errors grow with the logarithm of the count. The order of all
-// this follows from the job alone.
+// through a cascade. The order of all this follows from the job alone.
 #include "kernels/tensor/cpu/fold.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 
 #include "kernels/cpu/buffer.h"
+#include "kernels/tensor/cpu/cascade.h"
 #include "kernels/tensor/cpu/cpu.h"
 #include "kernels/tensor/cpu/stream.h"
 
@@ -18,57 +17,6 @@ constexpr std::int64_t kFoldTileBytes = 16 << 10;
 constexpr std::int64_t kShortestFoldedRow = 32;
 constexpr std::int64_t kFoldTasks = 256;  // Wanted for the threads to share.
 constexpr std::int64_t kFewestTilesInPart = 16;
-
-// Folds a sequence of arrays. Level i holds the fold of up to 16 results of level i - 1.
-class Cascade {
- public:
-  static int levels(std::int64_t arrays) {
-    return std::bit_width<std::uint64_t>(arrays) / kBits + 1;
-  }
-
-  Cascade(const Routines& routines, Binary op, Type type, std::byte* memory, std::int64_t count)
-      : routines_(routines), op_(op), type_(type), memory_(memory), count_(count) {}
-
-  void add(Stream& stream) {
-    if (held(0) == 0) {
-      stream.write(level(0));
-    } else {
-      routines_.join(op_, type_, level(0), stream.data(), level(0), count_);
-    }
-    const std::int64_t next = added_ + 1;
-    for (int i = 0; (next >> (kBits * i)) % (1 << kBits) == 0; ++i) {
-      if (held(i + 1) == 0) {
-        std::copy(level(i), level(i + 1), level(i + 1));
-      } else {
-        routines_.join(op_, type_, level(i + 1), level(i), level(i + 1), count_);
-      }
-    }
-    added_ = next;
-  }
-
-  const std::byte* total() {
-    std::byte* result = nullptr;
-    for (int i = 0; i < levels(added_); ++i) {
-      if (held(i) == 0) continue;
-      if (result) routines_.join(op_, type_, level(i), result, level(i), count_);
-      result = level(i);
-    }
-    return result;
-  }
-
- private:
-  static constexpr int kBits = 4;
-
-  std::int64_t held(int i) const { return (added_ >> (kBits * i)) % (1 << kBits); }
-  std::byte* level(int i) const { return element(memory_, i * count_, type_); }
-
-  const Routines& routines_;
-  Binary op_;
-  Type type_;
-  std::byte* memory_;
-  std::int64_t count_;
-  std::int64_t added_ = 0;
-};
 
 class FoldKernel {
  public:
@@ -88,7 +36,10 @@ class FoldKernel {
         Axes tile = folded_.shape(j);
         tile.insert(by_rows_ ? tile.end() : tile.begin(), kept.begin(), kept.end());
         shapes_.push_back({volume(kept), volume(tile), Copy::gather(tile, kA, a_.type),
-                           b_ ? Copy::gather(tile, kB, b_->type) : Copy()});
+                           b_ ? Copy::gather(tile, kB, b_->type) : Copy(),
+                           kept_.count() * folded_.count() >= kFoldTasks
+                               ? Footprint(tile, kA, a_.type)
+                               : Footprint()});
       }
     }
     const std::int64_t parts =
@@ -119,6 +70,7 @@ class FoldKernel {
     std::int64_t count;
     Copy a;
     Copy b;
+    Footprint footprint;  // Of A, if the job is large.
   };
 
   // The results of the parts lie in `partial` in the order of the tasks.
@@ -139,9 +91,16 @@ class FoldKernel {
       const std::int64_t last = std::min(k_.folded_.count(), first + k_.part_tiles_);
       const Shape* const shapes = &k_.shapes_[kept.shape * k_.folded_.shapes()];
       Cascade cascade(*k_.routines_, k_.fold_, k_.type_, levels_, shapes->kept);
+      Tiling::Place next = k_.folded_.place(first);
       for (std::int64_t tile = first; tile < last; ++tile) {
-        const Tiling::Place folded = k_.folded_.place(tile);
-        fold_tile(shapes[folded.shape], kept.start + folded.start);
+        const Tiling::Place folded = next;
+        Lookahead ahead;
+        if (tile + 1 < last) {
+          next = k_.folded_.place(tile + 1);
+          ahead = {shapes[next.shape].footprint,
+                   element(call_.inputs[kA], kept.start[kA] + next.start[kA], k_.a_.type)};
+        }
+        fold_tile(shapes[folded.shape], kept.start + folded.start, ahead);
         if (last - first > 1) cascade.add(a_);
       }
       if (last - first > 1) a_.view(cascade.total(), k_.type_, shapes->kept);
@@ -163,15 +122,15 @@ class FoldKernel {
 
    private:
     void read(Stream& stream, Input input, const Copy& gather, const std::byte* data,
-              std::int64_t count) const {
-      stream.load(gather, data, input.type, count);
+              std::int64_t count, const Lookahead& ahead = {}) const {
+      stream.load(gather, data, input.type, count, ahead);
       stream.convert(real_type(k_.type_));
       stream.apply(input.op);
     }
 
-    void fold_tile(const Shape& shape, const Position& start) {
+    void fold_tile(const Shape& shape, const Position& start, const Lookahead& ahead) {
       const Type type = k_.a_.type;
-      read(a_, k_.a_, shape.a, element(call_.inputs[kA], start[kA], type), shape.count);
+      read(a_, k_.a_, shape.a, element(call_.inputs[kA], start[kA], type), shape.count, ahead);
       if (k_.b_) {
         read(b_, *k_.b_, shape.b, element(call_.inputs[kB], start[kB], type), shape.count);
         a_.join(multiplication(k_.semiring_), b_);

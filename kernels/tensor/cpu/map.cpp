@@ -1,6 +1,7 @@
 // Elementwise jobs. A tile of each input is brought into D's order, and the operators run on dense
 // arrays.
 #include <algorithm>
+#include <optional>
 
 #include "kernels/tensor/cpu/cpu.h"
 #include "kernels/tensor/cpu/stream.h"
@@ -11,21 +12,20 @@ namespace {
 // Tiles that are read in one run stay in the first-level cache. Others need long runs more.
 constexpr std::int64_t kStraightTileBytes = 8 << 10;
 constexpr std::int64_t kTurnedTileBytes = 64 << 10;
+constexpr std::int64_t kFewestTilesToLookAhead = 32;
 
 class MapKernel {
  public:
   MapKernel(const MapJob& job, const Routines& routines)
-      : routines_(&routines),
-        input_count_(static_cast<int>(job.inputs.size())),
-        joins_(job.joins),
-        output_(job.output) {
+      : routines_(&routines), input_count_(static_cast<int>(job.inputs.size())), joins_(job.joins) {
     std::ranges::copy(job.inputs, inputs_.begin());
     Axes axes = job.axes;
     sort_axes(axes, kD);
-    Type widest = output_;
+    Type widest = types_[kD] = job.output;
     bool straight = true;
     for (int i = 0; i < input_count_; ++i) {
-      widest = promote(widest, inputs_[i].type);
+      types_[i] = inputs_[i].type;
+      widest = promote(widest, types_[i]);
       const auto operand = static_cast<Operand>(i);
       straight &= elements(axes, operand) < volume(axes) / 8 || first_run(axes, operand) >= 256;
     }
@@ -38,16 +38,7 @@ class MapKernel {
     grow_tiles(cuts, {{(straight ? kStraightTileBytes : kTurnedTileBytes) / widest_bytes_}});
     tiling_ = Tiling(cuts, 0);
 
-    shapes_.resize(tiling_.shapes());
-    for (int number = 0; number < tiling_.shapes(); ++number) {
-      const Axes tile = tiling_.shape(number);
-      Shape& shape = shapes_[number];
-      shape.count = volume(tile);
-      for (int i = 0; i < input_count_; ++i) {
-        shape.copies[i] = Copy::gather(tile, static_cast<Operand>(i), inputs_[i].type);
-      }
-      shape.copies[kD] = Copy::scatter(tile, output_);
-    }
+    for (int number = 0; number < tiling_.shapes(); ++number) add_shape(tiling_.shape(number));
   }
 
   void operator()(const Call& call) const {
@@ -60,30 +51,67 @@ class MapKernel {
   struct Shape {
     std::int64_t count = 0;
     std::array<Copy, 4> copies;
+    std::array<Footprint, 4> footprints;  // Empty for a small job.
+    std::optional<Copy> shortcut;         // From A to D, for when nothing changes on the way.
   };
 
+  bool only_moves() const {
+    return input_count_ == 1 && inputs_[kA].type == types_[kD] &&
+           inputs_[kA].op == Unary::kIdentity;
+  }
+
+  void add_shape(const Axes& tile) {
+    Shape& shape = shapes_.emplace_back();
+    shape.count = volume(tile);
+    for (const Operand x : {kA, kB, kC, kD}) {
+      if (x >= input_count_ && x != kD) continue;
+      shape.copies[x] = x == kD ? Copy::scatter(tile, types_[x]) : Copy::gather(tile, x, types_[x]);
+      if (tiling_.count() >= kFewestTilesToLookAhead)
+        shape.footprints[x] = Footprint(tile, x, types_[x]);
+    }
+    if (only_moves() && shape.copies[kD].kind != Copy::Kind::kWhole) {
+      Copy copy(tile, static_cast<int>(element_bytes(types_[kD])), kD);
+      if (copy.kind != Copy::Kind::kTransposed) shape.shortcut = std::move(copy);
+    }
+  }
+
+  // Each copy looks ahead to the memory of the next.
   void run(const Call& call, std::int64_t first, std::int64_t last) const {
     const std::int64_t bytes = tiling_.tile_volume() * widest_bytes_;
     Scratch scratch(3 * Stream::room(bytes));
     std::array<Stream, 3> streams{
         {{*routines_, scratch, bytes}, {*routines_, scratch, bytes}, {*routines_, scratch, bytes}}};
-    const bool only_moves = input_count_ == 1 && inputs_[kA].type == output_ &&
-                            inputs_[kA].op == Unary::kIdentity && call.scales[kA] == 1.0;
+    const bool unchanged = only_moves() && call.scales[kA] == 1.0;
+    const auto data = [&](const Tiling::Place& place, int x) {
+      return element(x == kD ? call.output : call.inputs[x], place.start[x], types_[x]);
+    };
+    const auto ahead = [&](const Tiling::Place& place, int x) {
+      return Lookahead(shapes_[place.shape].footprints[x], data(place, x));
+    };
+    Tiling::Place next = tiling_.place(first);
     for (std::int64_t tile = first; tile < last; ++tile) {
-      const auto [start, number] = tiling_.place(tile);
-      const Shape& shape = shapes_[number];
+      const Tiling::Place place = next;
+      if (tile + 1 < last) next = tiling_.place(tile + 1);
+      const Shape& shape = shapes_[place.shape];
+      std::byte* const d = element(call.output, place.start[kD], types_[kD]);
+      Lookahead next_a = ahead(next, kA);
+      if (unchanged && shape.shortcut) {
+        routines_->copy(*shape.shortcut, data(place, kA), d, next_a);
+        continue;
+      }
       for (int i = 0; i < input_count_; ++i) {
-        const auto [type, op] = inputs_[i];
-        streams[i].load(shape.copies[i], element(call.inputs[i], start[i], type), type,
-                        shape.count);
-        if (only_moves) break;
+        const int after = i + 1 < input_count_ ? i + 1 : kD;
+        streams[i].load(
+            shape.copies[i], data(place, i), types_[i], shape.count,
+            shape.copies[after].kind == Copy::Kind::kWhole ? next_a : ahead(place, after));
+        if (unchanged) break;
         streams[i].convert(real_);
-        streams[i].apply(op);
+        streams[i].apply(inputs_[i].op);
         streams[i].scale(Binary::kProduct, call.scales[i]);
         if (i != kA) streams[kA].join(joins_[i - 1], streams[i]);
       }
-      streams[kA].convert(output_);
-      streams[kA].store(shape.copies[kD], element(call.output, start[kD], output_));
+      streams[kA].convert(types_[kD]);
+      streams[kA].store(shape.copies[kD], d, next_a);
     }
   }
 
@@ -91,7 +119,7 @@ class MapKernel {
   std::array<Input, 3> inputs_;
   int input_count_;
   std::array<Binary, 2> joins_;
-  Type output_;
+  std::array<Type, 4> types_{};  // By Operand.
   Type real_{};
   std::int64_t widest_bytes_ = 0;
   Tiling tiling_;

@@ -28,7 +28,31 @@ class ProductKernel::Worker {
     product_.conjugate = kernel.conjugate_;
   }
 
-  void run(std::int64_t task) {
+  void run(std::int64_t first, std::int64_t last) {
+    const Block& block = b_.blocks.front();
+    const bool plain = b_.sides[kA].count() * b_.sides[kB].count() * b_.k.count() == 1 &&
+                       !block.packings[kA] && !block.packings[kB];
+    for (std::int64_t task = first; task < last; ++task) {
+      if (!plain) {
+        run_task(task);
+        continue;
+      }
+      // Each of the batch is one call of the micro-kernel.
+      const Position at = b_.batch.place(task).start;
+      multiply(block,
+               {element(call_.inputs[kA], at[kA], kernel_.type_),
+                element(call_.inputs[kB], at[kB], kernel_.type_)},
+               at[kD], 0, sums_);
+    }
+  }
+
+ private:
+  struct Range {
+    std::int64_t first;
+    std::int64_t last;
+  };
+
+  void run_task(std::int64_t task) {
     std::array<Range, 2> ranges{};
     for (const Operand side : {b_.streamed, b_.resident}) {
       ranges[side] = take_range(task, b_.sides[side].count(), tiles_[side]);
@@ -44,12 +68,6 @@ class ProductKernel::Worker {
       }
     }
   }
-
- private:
-  struct Range {
-    std::int64_t first;
-    std::int64_t last;
-  };
 
   // Takes the lowest digit off the task's number.
   static Range take_range(std::int64_t& task, std::int64_t count, std::int64_t size) {
@@ -84,9 +102,26 @@ class ProductKernel::Worker {
         data[b_.resident] = fetch(block, b_.resident, at, slot, row == 0);
         slot += b_.tile_bytes[b_.resident];
         const std::int64_t column = sum_columns_ > 1 ? j - residents.first : 0;
+        if (j + 1 == residents.last) look_ahead(start, tile, level, slab);
         multiply(block, data, at[kD], level, sums + column * b_.tile_bytes[kD]);
       }
     }
+  }
+
+  // Aims at the streamed tile that follows this one.
+  void look_ahead(const Position& start, std::int64_t tile, std::int64_t level, Range slab) {
+    if (b_.footprints.empty()) return;
+    if (++level == slab.last) {
+      const bool more = ++tile < b_.sides[b_.streamed].count();
+      if (more) level = slab.first;
+      if (!more) tile = 0;
+    }
+    if (level == b_.k.count()) return;
+    const Tiling::Place side = b_.sides[b_.streamed].place(tile);
+    const Tiling::Place k = b_.k.place(level);
+    const Offset at = (start + side.start + k.start)[b_.streamed];
+    ahead_ = {b_.footprints[side.shape * b_.k.shapes() + k.shape],
+              element(call_.inputs[b_.streamed], at, kernel_.type_)};
   }
 
   const std::byte* fetch(const Block& block, Operand operand, const Position& at, std::byte* slot,
@@ -98,7 +133,7 @@ class ProductKernel::Worker {
     std::byte* const first = kernel_.type_ == product_.type ? slot : halves_;
     // Stale lanes would not reach D, but subnormal ones would be slow.
     if (packing->padded) std::memset(first, 0, packing->count * element_bytes(kernel_.type_));
-    routines_.copy(packing->copy, source, first);
+    routines_.copy(packing->copy, source, first, ahead_);
     if (first != slot) routines_.convert(kernel_.type_, product_.type, first, slot, packing->count);
     return slot;
   }
@@ -119,7 +154,7 @@ class ProductKernel::Worker {
     product_.c = first ? (block.detour ? nullptr : c) : product_.d;
     product_.alpha = block.detour ? unit : call_.scales[kA];
     product_.beta = first ? call_.scales[kC] : unit;
-    routines_.multiply(product_);
+    routines_.multiply(product_, ahead_);
     if (!block.detour || level + 1 < depth_.last) return;
     result_.load(block.detour->gather, sums, product_.type, block.detour->count);
     block.detour->outlet.finish(result_, addend_, call_.scales[kA], call_.scales[kC], c, d);
@@ -140,7 +175,8 @@ class ProductKernel::Worker {
   Stream result_;
   Stream addend_;
   Product product_;
-  Range depth_{};
+  Lookahead ahead_;
+  Range depth_{0, 1};  // The tiles of k that the task takes.
 };
 
 ProductKernel::ProductKernel(const ContractJob& job, Type output, const Routines& routines,
@@ -171,8 +207,7 @@ void ProductKernel::operator()(Call call) const {
   const std::int64_t tasks =
       products * ceil_div(m.count(), tiles[kA]) * ceil_div(n.count(), tiles[kB]);
   share(workers, tasks, [&](std::int64_t first, std::int64_t last) {
-    Worker worker(*this, call, tiles);
-    for (std::int64_t task = first; task < last; ++task) worker.run(task);
+    Worker(*this, call, tiles).run(first, last);
   });
 }
 

@@ -33,7 +33,4 @@ class ProductKernel {
   Offset part_stride_;
 };
 
-// The scale that changes nothing.
-constexpr double unit_scale(Semiring semiring) { return semiring == Semiring::kPlusTimes ? 1 : 0; }
-
 }  // namespace qstride::kernels::tensor::cpu

@@ -8,12 +8,16 @@
 #include <string_view>
 
 #include "kernels/tensor/cpu/copy.h"
+#include "kernels/tensor/cpu/lookahead.h"
 #include "kernels/tensor/jobs.h"
 
 namespace qstride::kernels::tensor::cpu {
 
 // The type in which arithmetic on this one is done.
 constexpr Type working_type(Type type) { return promote(type, Type::kFloat32); }
+
+// The scale that changes nothing.
+constexpr double unit_scale(Semiring semiring) { return semiring == Semiring::kPlusTimes ? 1 : 0; }
 
 // D = alpha op(A) op(B) + beta C on one tile, with vectors along m. A vector's elements are
 // neighbours in A and in D. A vector may begin within the one before it, which is how a run ends
@@ -42,7 +46,8 @@ struct Routines {
   int tile_columns;          // The same, in real numbers.
   std::int64_t cache_bytes;  // What a packed tile may take of the second-level cache.
 
-  void (*copy)(const Copy&, const std::byte* from, std::byte* to);
+  // Advances the lookahead by about as much as it copies.
+  void (*copy)(const Copy&, const std::byte* from, std::byte* to, Lookahead&);
 
   // Changes the precision, or else turns real numbers into complex ones.
   void (*convert)(Type from, Type to, const void* in, void* out, std::int64_t count);
@@ -53,17 +58,19 @@ struct Routines {
   // Joins a constant to each element. It is a sum or a product, and complex only if they are.
   void (*scale)(Binary, Type, std::complex<double>, const void* in, void* out, std::int64_t count);
 
-  // Folds each row into one element. Complex numbers can only be summed.
-  void (*fold_rows)(Binary, Type, const void* in, void* out, std::int64_t rows,
+  // Folds each row into one element. Complex numbers can only be summed. A sum of real numbers may
+  // have weights, which are otherwise null.
+  void (*fold_rows)(Binary, Type, const void* in, const void* weights, void* out, std::int64_t rows,
                     std::int64_t length);
 
-  void (*multiply)(const Product&);
+  // Spreads the lookahead over its work.
+  void (*multiply)(const Product&, Lookahead&);
 };
 
 // Those that this processor runs, the fastest first.
 std::span<const Routines> all_routines();
 
-// As in cpu.h, on a chosen instruction set.
+// As in cpu.h, on a chosen instruction set, which must outlive the kernel.
 Kernel prepare(const MapJob& job, const Routines& routines);
 Kernel prepare(const ReduceJob& job, const Routines& routines);
 Kernel prepare(const ContractJob& job, const Routines& routines);

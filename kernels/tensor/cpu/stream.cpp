@@ -11,11 +11,13 @@ void Stream::view(const std::byte* data, Type type, std::int64_t count) {
   step_ = Step::kNone;
 }
 
-void Stream::load(const Copy& gather, const std::byte* data, Type type, std::int64_t count) {
+void Stream::load(const Copy& gather, const std::byte* data, Type type, std::int64_t count,
+                  const Lookahead& ahead) {
   view(data, type, count);
   if (gather.kind == Copy::Kind::kWhole) return;
   hold(Step::kGather, type);
   gather_ = &gather;
+  ahead_ = ahead;
 }
 
 void Stream::convert(Type type) {
@@ -67,8 +69,10 @@ void Stream::fold_columns(Binary op, std::int64_t width) {
 }
 
 void Stream::fold_rows(Binary op, std::int64_t height) {
-  const std::byte* const in = data();
-  routines_.fold_rows(op, type_, in, spare(), height, count_ / height);
+  const bool is_dot = step_ == Step::kJoin && binary_ == Binary::kProduct && op == Binary::kSum &&
+                      !is_complex(type_);
+  const std::byte* const in = is_dot ? data_ : data();
+  routines_.fold_rows(op, type_, in, is_dot ? other_ : nullptr, spare(), height, count_ / height);
   view(spare(), type_, height);
 }
 
@@ -86,7 +90,7 @@ void Stream::write(std::byte* dense) {
       std::memmove(dense, data_, count_ * element_bytes(type_));
       return;
     case Step::kGather:
-      return routines_.copy(*gather_, data_, dense);
+      return routines_.copy(*gather_, data_, dense, ahead_);
     case Step::kConvert:
       return routines_.convert(input_type_, type_, data_, dense, count_);
     case Step::kApply:
@@ -98,9 +102,9 @@ void Stream::write(std::byte* dense) {
   }
 }
 
-void Stream::store(const Copy& scatter, std::byte* to) {
+void Stream::store(const Copy& scatter, std::byte* to, Lookahead ahead) {
   if (scatter.kind == Copy::Kind::kWhole) return write(to);
-  routines_.copy(scatter, data(), to);
+  routines_.copy(scatter, data(), to, ahead);
 }
 
 void Stream::hold(Step step, Type result) {

@@ -30,9 +30,10 @@ class Stream {
 
   Type type() const { return type_; }
 
-  // Each of these starts afresh.
+  // These two start afresh. A gather, like a scatter, advances the lookahead.
   void view(const std::byte* data, Type type, std::int64_t count);
-  void load(const Copy& gather, const std::byte* data, Type type, std::int64_t count);
+  void load(const Copy& gather, const std::byte* data, Type type, std::int64_t count,
+            const Lookahead& ahead = {});
 
   // A complex number stays one.
   void convert(Type type);
@@ -48,7 +49,7 @@ class Stream {
 
   const std::byte* data();
   void write(std::byte* dense);
-  void store(const Copy& scatter, std::byte* to);
+  void store(const Copy& scatter, std::byte* to, Lookahead ahead = {});
 
  private:
   enum class Step : std::uint8_t { kNone, kGather, kConvert, kApply, kScale, kJoin };
@@ -62,6 +63,7 @@ class Stream {
   std::int64_t count_ = 0;
   Type type_{};  // After it.
 
+  Lookahead ahead_;
   Step step_ = Step::kNone;
   Type input_type_{};
   Unary unary_{};

@@ -49,6 +49,15 @@ std::int64_t first_run(std::span<const Axis> axes, Operand operand) {
   return run;
 }
 
+std::pair<Offset, Offset> stride_range(std::span<const Axis> axes, Operand operand) {
+  std::pair<Offset, Offset> range{std::numeric_limits<Offset>::max(), 0};
+  for (const Axis& axis : axes) {
+    const Offset size = std::abs(axis.strides[operand]);
+    range = {std::min(range.first, size), std::max(range.second, size)};
+  }
+  return range;
+}
+
 std::int64_t elements(std::span<const Axis> axes, Operand operand) {
   std::int64_t count = 1;
   for (const Axis& axis : axes) count *= axis.strides[operand] != 0 ? axis.extent : 1;

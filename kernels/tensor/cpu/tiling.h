@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/tensor/jobs.h"
@@ -32,6 +33,9 @@ Offset make_dense(std::span<Axis> axes, Operand operand, Offset stride = 1);
 
 // How many of the first elements are neighbours in the operand's memory.
 std::int64_t first_run(std::span<const Axis> axes, Operand operand);
+
+// The least and the greatest size of a stride.
+std::pair<Offset, Offset> stride_range(std::span<const Axis> axes, Operand operand);
 
 // The elements that the operand has on these axes.
 std::int64_t elements(std::span<const Axis> axes, Operand operand);

@@ -16,7 +16,7 @@ namespace qstride::kernels::tensor::cpu::HWY_NAMESPACE {
 
 // The last piece overlaps the one before, so `length` is at least kPiece.
 template <int kPiece>
-void copy_runs(const Copy& copy, const std::byte* from, std::byte* to) {
+void copy_runs(const Copy& copy, const std::byte* from, std::byte* to, Lookahead& ahead) {
   const hn::CappedTag<std::uint8_t, kPiece> tag;
   const auto piece = static_cast<Offset>(hn::Lanes(tag));
   const Offset last = copy.length - piece;
@@ -24,6 +24,7 @@ void copy_runs(const Copy& copy, const std::byte* from, std::byte* to) {
     for (const Pair inner : copy.inner) {
       const auto* in = reinterpret_cast<const std::uint8_t*>(from + outer.first + inner.first);
       auto* out = reinterpret_cast<std::uint8_t*>(to + outer.second + inner.second);
+      ahead.advance(copy.length / kCacheLineBytes + 1);
       for (Offset at = 0; at < last; at += piece) {
         hn::StoreU(hn::LoadU(tag, in + at), tag, out + at);
       }
@@ -95,8 +96,8 @@ HWY_INLINE void transpose_block(const std::byte* in, const Pair* across, std::by
 // A square of one cache line a side is finished at a time, so strides that map many lines to one
 // set of the cache do no harm. The last block of a side overlaps the one before.
 template <int kCell>
-void transpose(const Copy& copy, const std::byte* from, std::byte* to) {
-  constexpr std::int64_t kLine = 64 / kCell;
+void transpose(const Copy& copy, const std::byte* from, std::byte* to, Lookahead& ahead) {
+  constexpr std::int64_t kLine = kCacheLineBytes / kCell;
   const Pair* const across = copy.across.data();
   const Pair* const inner = copy.inner.data();
   const std::int64_t height = std::ssize(copy.across);
@@ -104,6 +105,7 @@ void transpose(const Copy& copy, const std::byte* from, std::byte* to) {
   for (const Pair outer : copy.outer) {
     for (std::int64_t top = 0; top < height; top += kLine) {
       for (std::int64_t left = 0; left < width; left += kLine) {
+        ahead.advance(kLine + 1);
         const std::int64_t right = std::min(width, left + kLine);
         for (std::int64_t y = top; y < std::min(height, top + kLine); y += kBlockAcross<kCell>) {
           const std::int64_t row = std::min(y, height - kBlockAcross<kCell>);
@@ -122,33 +124,35 @@ void transpose(const Copy& copy, const std::byte* from, std::byte* to) {
 }
 
 template <int kCell>
-void copy_cells(const Copy& copy, const std::byte* from, std::byte* to) {
-  if (copy.kind == Copy::Kind::kTransposed) return transpose<kCell>(copy, from, to);
+void copy_cells(const Copy& copy, const std::byte* from, std::byte* to, Lookahead& ahead) {
+  if (copy.kind == Copy::Kind::kTransposed) return transpose<kCell>(copy, from, to, ahead);
   for (const Pair outer : copy.outer) {
     const std::byte* const in = from + outer.first;
     std::byte* const out = to + outer.second;
     if (copy.kind == Copy::Kind::kCells) {
+      ahead.advance(copy.inner.size() * kCell / kCacheLineBytes + 1);
 #pragma GCC unroll 4
       for (const Pair inner : copy.inner) std::memcpy(out + inner.second, in + inner.first, kCell);
     } else {
       for (const Pair inner : copy.inner) {
+        ahead.advance(copy.length * kCell / kCacheLineBytes + 1);
         copy_line<kCell>(in + inner.first, out + inner.second, copy.length, copy.step);
       }
     }
   }
 }
 
-inline void copy_tile(const Copy& copy, const std::byte* from, std::byte* to) {
+inline void copy_tile(const Copy& copy, const std::byte* from, std::byte* to, Lookahead& ahead) {
   if (copy.kind == Copy::Kind::kWhole) {
     std::memmove(to, from, copy.length);
   } else if (copy.kind == Copy::Kind::kRuns) {
     const auto loop =
         copy.length >= 64 ? &copy_runs<64> : (copy.length >= 32 ? &copy_runs<32> : &copy_runs<16>);
-    loop(copy, from, to);
+    loop(copy, from, to, ahead);
   } else if (copy.cell_bytes <= 4) {
-    (copy.cell_bytes == 2 ? copy_cells<2> : copy_cells<4>)(copy, from, to);
+    (copy.cell_bytes == 2 ? copy_cells<2> : copy_cells<4>)(copy, from, to, ahead);
   } else {
-    (copy.cell_bytes == 8 ? copy_cells<8> : copy_cells<16>)(copy, from, to);
+    (copy.cell_bytes == 8 ? copy_cells<8> : copy_cells<16>)(copy, from, to, ahead);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "kernels/tensor/cpu/simd/convert-inl.h"
+#include "kernels/tensor/cpu/simd/functions-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qstride::kernels::tensor::cpu::HWY_NAMESPACE {
@@ -58,6 +59,8 @@ void apply_as(Unary op, bool complex, const void* from, void* to, std::int64_t c
     if (op == kReal) return apply_complex(kReal, in, out, count);
     if (op == kImag) return apply_complex(kImag, in, out, count);
     if (op == kSquare) return apply_complex(kSquare, in, out, count);
+    if (op == kReciprocal) return apply_complex(kReciprocal, in, out, count);
+    if (op == kAbs) return apply_modulus(in, out, count);
     return apply_complex(op, in, out, count);
   }
   if (op == kAbs) return apply_real(kAbs, in, out, count);
@@ -65,6 +68,14 @@ void apply_as(Unary op, bool complex, const void* from, void* to, std::int64_t c
   if (op == kReciprocal) return apply_real(kReciprocal, in, out, count);
   if (op == kSqrt) return apply_real(kSqrt, in, out, count);
   if (op == kRelu) return apply_real(kRelu, in, out, count);
+  if constexpr (kHasWideFunctions) {
+    if (op == kExp) return apply_function<kExp>(in, out, count);
+    if (op == kLog) return apply_function<kLog>(in, out, count);
+    if (op == kSin) return apply_function<kSin>(in, out, count);
+    if (op == kCos) return apply_function<kCos>(in, out, count);
+    if (op == kTanh) return apply_function<kTanh>(in, out, count);
+    if (op == kSigmoid) return apply_function<kSigmoid>(in, out, count);
+  }
   for (std::int64_t i = 0; i < count; ++i) out[i] = tensor::apply(op, in[i]);
 }
 
@@ -128,24 +139,25 @@ inline void scale_all(Binary op, Type type, std::complex<double> constant, const
 }
 
 // An element is kParts real numbers, which are folded apart.
-template <Binary kOp, int kParts, class Real>
-void fold_parts(const Real* in, Real* out, std::int64_t rows, std::int64_t length) {
+template <class Real, Binary kOp, int kParts = 1, bool kWeighted = false>
+void fold_parts(const Real* in, const Real* weights, Real* out, std::int64_t rows,
+                std::int64_t length) {
   constexpr int kChains = 4;
   constexpr int kStep = kWidth<Real>;
-  const std::int64_t reals = length * kParts;
-  for (std::int64_t row = 0; row < rows; ++row, in += reals, out += kParts) {
+  const auto take = [=](std::int64_t i, Wide<Real> chain) HWY_ATTR {
+    const Wide<Real> x = load_wide<Real>(in + i);
+    return kWeighted ? hn::MulAdd(x, load_wide<Real>(weights + i), chain)
+                     : join_wide(kOp, x, chain);
+  };
+  for (std::int64_t row = 0, i = 0; row < rows; ++row, out += kParts) {
+    const std::int64_t end = i + length * kParts;
     Wide<Real> chains[kChains];
     chains[0] = chains[1] = chains[2] = chains[3] = splat(identity<Real>(kOp));
-    std::int64_t i = 0;
-    for (; i + kChains * kStep <= reals; i += kChains * kStep) {
+    for (; i + kChains * kStep <= end; i += kChains * kStep) {
 #pragma GCC unroll 4
-      for (int c = 0; c < kChains; ++c) {
-        chains[c] = join_wide(kOp, load_wide<Real>(in + i + c * kStep), chains[c]);
-      }
+      for (int c = 0; c < kChains; ++c) chains[c] = take(i + c * kStep, chains[c]);
     }
-    for (; i + kStep <= reals; i += kStep) {
-      chains[0] = join_wide(kOp, load_wide<Real>(in + i), chains[0]);
-    }
+    for (; i + kStep <= end; i += kStep) chains[0] = take(i, chains[0]);
     Real lanes[kStep];
     store_wide<Real>(
         join_wide(kOp, join_wide(kOp, chains[0], chains[1]), join_wide(kOp, chains[2], chains[3])),
@@ -155,28 +167,31 @@ void fold_parts(const Real* in, Real* out, std::int64_t rows, std::int64_t lengt
 #pragma GCC unroll 8
       for (int j = 0; j < half; ++j) lanes[j] = join(kOp, lanes[j], lanes[j + half]);
     }
-    for (; i < reals; i += kParts) {
-      for (int j = 0; j < kParts; ++j) lanes[j] = join(kOp, lanes[j], in[i + j]);
+    for (; i < end; i += kParts) {
+      for (int j = 0; j < kParts; ++j)
+        lanes[j] = join(kOp, lanes[j], kWeighted ? in[i] * weights[i] : in[i + j]);
     }
     std::copy_n(lanes, kParts, out);
   }
 }
 
-// There is no loop for products of complex numbers.
 template <class Real>
-void fold_as(Binary op, bool complex, const void* from, void* to, std::int64_t rows,
-             std::int64_t length) {
+void fold_as(Binary op, bool complex, const void* in, const void* weights, void* out,
+             std::int64_t rows, std::int64_t length) {
   using enum Binary;
-  constexpr std::array kLoops{&fold_parts<kSum, 1, Real>, &fold_parts<kProduct, 1, Real>,
-                              &fold_parts<kMax, 1, Real>, &fold_parts<kMin, 1, Real>};
-  const auto loop = complex ? &fold_parts<kSum, 2, Real> : kLoops[static_cast<int>(op)];
-  loop(static_cast<const Real*>(from), static_cast<Real*>(to), rows, length);
+  constexpr std::array kLoops{&fold_parts<Real, kSum>, &fold_parts<Real, kProduct>,
+                              &fold_parts<Real, kMax>, &fold_parts<Real, kMin>};
+  auto loop = complex ? &fold_parts<Real, kSum, 2> : kLoops[static_cast<int>(op)];
+  if (weights) loop = &fold_parts<Real, kSum, 1, true>;
+  loop(static_cast<const Real*>(in), static_cast<const Real*>(weights), static_cast<Real*>(out),
+       rows, length);
 }
 
-inline void fold_rows(Binary op, Type type, const void* in, void* out, std::int64_t rows,
-                      std::int64_t length) {
+inline void fold_rows(Binary op, Type type, const void* in, const void* weights, void* out,
+                      std::int64_t rows, std::int64_t length) {
   (real_type(type) == Type::kFloat32 ? fold_as<float> : fold_as<double>)(op, is_complex(type), in,
-                                                                         out, rows, length);
+                                                                         weights, out, rows,
+                                                                         length);
 }
 
 }  // namespace qstride::kernels::tensor::cpu::HWY_NAMESPACE

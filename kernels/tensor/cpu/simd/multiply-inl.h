@@ -2,7 +2,7 @@
 // tile and one that lies in the caller's memory alike.
 //
 // Complex numbers go through the same loop: the two parts of an element of B count as two columns,
-// and their sums are put together when they are stored.
+// and their sums are put together before they are stored.
 #if defined(QSTRIDE_TENSOR_MULTIPLY_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QSTRIDE_TENSOR_MULTIPLY_INL_H
 #undef QSTRIDE_TENSOR_MULTIPLY_INL_H
@@ -14,144 +14,198 @@
 
 #include "kernels/tensor/cpu/simd/vector-inl.h"
 
+#define QSTRIDE_UNROLLED _Pragma("GCC unroll 24")
+
 HWY_BEFORE_NAMESPACE();
 namespace qstride::kernels::tensor::cpu::HWY_NAMESPACE {
 
 inline constexpr int kTileVectors = kVectorBytes == 64 || HWY_ARCH_ARM_A64 ? 4 : 2;
 inline constexpr int kTileColumns = 6;
 
-// The block of D whose sums are in registers.
-struct Patch {
-  const Pair* vectors;
+// Prefetches are issued a few at a time, before each stretch of so many steps along k. In a burst
+// they would wait for each other, and hold up the arithmetic.
+inline constexpr std::int64_t kStretch = kTileVectors == 4 ? 8 : 32;
+inline constexpr int kColumnsInStretch = kStretch / 4;  // Of D.
+inline constexpr std::int64_t kLeastDepthToPrefetch = 12;
+
+// Some columns of D, and the vectors of them that one call works through.
+struct Strip {
   const Pair* columns;
-  int height;
   int width;
+  const Pair* vectors;
+  const Pair* end;
+  std::int64_t lines_ahead;  // For each stretch.
 };
 
-template <class Real>
-HWY_INLINE Wide<Real> scaled(Binary op, std::complex<double> factor, Wide<Real> x) {
-  const Wide<Real> real = join_wide(op, splat<Real>(factor.real()), x);
-  return factor.imag() == 0 ? real : hn::MulAdd(splat<Real>(factor.imag()), times_i(x), real);
-}
+// A block of D whose sums stay in registers: kHeight vectors of kWidth columns. Where a strip has
+// fewer, its last vector or column is repeated. All of C is read before any of D is written, so
+// neither a repeat nor an overlap within the patch does harm.
+template <class Real, Semiring kSemiring, int kHeight, int kWidth, int kParts>
+struct Patch {
+  static constexpr Binary kPlus = addition(kSemiring);
+  static constexpr Binary kTimes = multiplication(kSemiring);
 
-// The sums lie column after column, kTileVectors apart.
-template <class Real, Semiring kSemiring, bool kComplex>
-HWY_NOINLINE void store_patch(const Product& product, Patch patch, const Wide<Real>* sums) {
-  const Product p = product;  // A local copy is not reloaded after each store.
-  const hn::ScalableTag<Real> tag;
-  for (int i = 0; i < patch.height; ++i) {
-    const Pair* const vector = patch.vectors + i;
-    const Offset gap = vector == p.vectors.data() ? 0 : vector->second - vector[-1].second;
-    const bool overlaps = p.c != nullptr && gap > 0 && gap < kVectorBytes;
-    for (int j = 0; j < patch.width; ++j) {
-      Wide<Real> x = sums[(kComplex ? 2 * j : j) * kTileVectors + i];
-      if constexpr (kComplex) {
-        const Wide<Real> turned = times_i(sums[(2 * j + 1) * kTileVectors + i]);
-        x = p.conjugate[kA] == p.conjugate[kB] ? hn::Add(x, turned) : hn::Sub(x, turned);
-        if (p.conjugate[kA]) x = conjugated(x);
-      }
-      x = scaled<Real>(multiplication(kSemiring), p.alpha, x);
-      const Offset at = vector->second + patch.columns[j].second;
-      if (p.c) {
-        const auto c = scaled<Real>(multiplication(kSemiring), p.beta, load_wide<Real>(p.c + at));
-        x = join_wide(addition(kSemiring), x, c);
-      }
-      if (overlaps) {  // C may be D, whose first lanes then hold their results already.
-        const auto done = hn::FirstN(tag, (kVectorBytes - gap) / sizeof(Real));
-        x = hn::IfThenElse(done, load_wide<Real>(p.d + at), x);
-      }
-      store_wide<Real>(x, p.d + at);
-    }
+  Pair vectors[kHeight];
+  Pair columns[kWidth];
+  Wide<Real> sums[kWidth * kHeight][kParts];
+
+  HWY_INLINE Offset in_d(int i) const {
+    return vectors[i % kHeight].second + columns[i / kHeight].second;
   }
-}
 
-// The patch may be smaller than kHeight by kColumns: the rest repeats its last row or column.
-template <class Real, Semiring kSemiring, int kHeight, int kColumns>
-void multiply_patch(const Product& p, Patch patch) {
-  const int parts_bit = is_complex(p.type) ? 1 : 0;
-  const std::byte* a[kHeight];
-  const std::byte* b[kColumns];
-  Wide<Real> sums[kColumns][kHeight];
-#pragma GCC unroll 4
-  for (int i = 0; i < kHeight; ++i) a[i] = p.a + patch.vectors[std::min(i, patch.height - 1)].first;
-#pragma GCC unroll 6
-  for (int j = 0; j < kColumns; ++j) {
-    const Pair column = patch.columns[std::min(j >> parts_bit, patch.width - 1)];
-    b[j] = p.b + column.first + (j & parts_bit) * sizeof(Real);
-#pragma GCC unroll 4
-    for (int i = 0; i < kHeight; ++i) {
-      sums[j][i] = splat(identity<Real>(addition(kSemiring)));
-      __builtin_prefetch(p.d + column.second + patch.vectors[std::min(i, patch.height - 1)].second);
+  HWY_INLINE void prefetch(const std::byte* column) const {
+    __builtin_prefetch(column + vectors[0].second);
+    QSTRIDE_UNROLLED for (const Pair& vector : vectors) {
+      __builtin_prefetch(column + vector.second + kVectorBytes - 1);
     }
   }
 
-  for (const Pair& k : p.depth) {
-    Wide<Real> x[kHeight];
-#pragma GCC unroll 4
-    for (int i = 0; i < kHeight; ++i) x[i] = load_wide<Real>(a[i] + k.first);
-#pragma GCC unroll 6
-    for (int j = 0; j < kColumns; ++j) {
-      const Wide<Real> y = splat(*reinterpret_cast<const Real*>(b[j] + k.second));
-#pragma GCC unroll 4
-      for (int i = 0; i < kHeight; ++i) {
-        if constexpr (kSemiring == Semiring::kPlusTimes) {
-          sums[j][i] = hn::MulAdd(x[i], y, sums[j][i]);
-        } else {
-          sums[j][i] = join_wide(addition(kSemiring), hn::Add(x[i], y), sums[j][i]);
+  HWY_INLINE void accumulate(const std::byte* a, const std::byte* b, std::span<const Pair> depth) {
+    for (const Pair& k : depth) {
+      Wide<Real> x[kHeight];
+      QSTRIDE_UNROLLED for (int i = 0; i < kHeight; ++i) {
+        x[i] = load_wide<Real>(a + vectors[i].first + k.first);
+      }
+      QSTRIDE_UNROLLED for (int j = 0; j < kWidth * kParts; ++j) {
+        const auto* parts = reinterpret_cast<const Real*>(b + columns[j / kParts].first + k.second);
+        const Wide<Real> y = splat(parts[j % kParts]);
+        QSTRIDE_UNROLLED for (int i = 0; i < kHeight; ++i) {
+          Wide<Real>& sum = sums[j / kParts * kHeight + i][j % kParts];
+          sum = kPlus == Binary::kSum ? hn::MulAdd(x[i], y, sum)
+                                      : join_wide(kPlus, hn::Add(x[i], y), sum);
         }
       }
     }
   }
 
-  Wide<Real> spilled[kColumns * kTileVectors];
-#pragma GCC unroll 6
-  for (int j = 0; j < kColumns; ++j) {
-#pragma GCC unroll 4
-    for (int i = 0; i < kHeight; ++i) spilled[j * kTileVectors + i] = sums[j][i];
+  // Meanwhile it asks for its own part of D, and for one column of the next strip.
+  HWY_INLINE void work(const Product& p, const Strip& strip, const std::byte* next_column,
+                       Lookahead& ahead) {
+    QSTRIDE_UNROLLED for (int i = 0; i < kWidth * kHeight * kParts; ++i) {
+      sums[i / kParts][i % kParts] = splat(identity<Real>(kPlus));
+    }
+    const std::int64_t depth = std::ssize(p.depth);
+    int fetched = depth < kLeastDepthToPrefetch ? strip.width : 0;
+    for (std::int64_t k = 0; k < depth; k += kStretch) {
+      ahead.advance(strip.lines_ahead);
+      __builtin_prefetch(next_column + p.depth[k].second, 0, 2);
+      for (const int end = std::min(strip.width, fetched + kColumnsInStretch); fetched < end;
+           ++fetched) {
+        prefetch(p.d + strip.columns[fetched].second);
+      }
+      accumulate(p.a, p.b, p.depth.subspan(k, std::min(kStretch, depth - k)));
+    }
   }
-  if (kSemiring == Semiring::kPlusTimes && parts_bit != 0) {
-    store_patch<Real, Semiring::kPlusTimes, true>(p, patch, spilled);
-  } else {
-    store_patch<Real, kSemiring, false>(p, patch, spilled);
+
+  HWY_INLINE void join_parts(std::array<bool, 2> conjugate) {
+    const Wide<Real> first = hn::OddEven(splat<Real>(conjugate[kA] ? -1 : 1), splat<Real>(1));
+    const Wide<Real> second = hn::OddEven(splat<Real>(conjugate[kB] ? -1 : 1),
+                                          splat<Real>(conjugate[kA] == conjugate[kB] ? -1 : 1));
+    QSTRIDE_UNROLLED for (auto& sum : sums) {
+      const Wide<Real> swapped = hn::Reverse2(hn::ScalableTag<Real>(), sum[kParts - 1]);
+      sum[0] = hn::MulAdd(swapped, second, hn::Mul(sum[0], first));
+    }
   }
+
+  static HWY_INLINE Wide<Real> scaled(std::complex<double> factor, Wide<Real> x) {
+    const Wide<Real> real = join_wide(kTimes, splat<Real>(factor.real()), x);
+    if (kParts == 1 || factor.imag() == 0) return real;
+    return hn::MulAdd(splat<Real>(factor.imag()), times_i(x), real);
+  }
+
+  // The first vector starts `gap` bytes after the one before it in D.
+  HWY_INLINE void store(const Product& p, Offset gap) {
+    std::byte* const d = p.d;
+    if (const auto alpha = p.alpha; alpha != unit_scale(kSemiring)) {
+      QSTRIDE_UNROLLED for (auto& sum : sums) sum[0] = scaled(alpha, sum[0]);
+    }
+    if (p.c) {
+      QSTRIDE_UNROLLED for (int i = 0; i < kWidth * kHeight; ++i) {
+        sums[i][0] = join_wide(kPlus, sums[i][0], scaled(p.beta, load_wide<Real>(p.c + in_d(i))));
+      }
+      if (gap > 0 && gap < kVectorBytes) {  // C may be D, where those lanes are finished.
+        const auto done = hn::FirstN(hn::ScalableTag<Real>(), (kVectorBytes - gap) / sizeof(Real));
+        QSTRIDE_UNROLLED for (int i = 0; i < kWidth * kHeight; i += kHeight) {
+          sums[i][0] = hn::IfThenElse(done, load_wide<Real>(d + in_d(i)), sums[i][0]);
+        }
+      }
+    }
+    // A first vector is stored after its repeats.
+    QSTRIDE_UNROLLED for (int i = kWidth * kHeight - 1; i >= 0; --i) {
+      store_wide<Real>(sums[i][0], d + in_d(i));
+    }
+  }
+
+  static void run(const Product& p, const Strip& strip, Lookahead& ahead) {
+    Patch patch;
+    QSTRIDE_UNROLLED for (int j = 0; j < kWidth; ++j) {
+      patch.columns[j] = strip.columns[std::min(j, strip.width - 1)];
+    }
+    const Pair* next_column = std::min(strip.columns + strip.width, &p.columns.back());
+    for (std::int64_t left = strip.end - strip.vectors; left > 0; left -= kHeight) {
+      const Pair* const first = strip.end - left;
+      QSTRIDE_UNROLLED for (int i = 0; i < kHeight; ++i) {
+        patch.vectors[i] = first[std::min<std::int64_t>(i, left - 1)];
+      }
+      patch.work(p, strip, p.b + next_column->first, ahead);
+      if (next_column != &p.columns.back() && next_column - strip.columns < 2 * kWidth - 1)
+        ++next_column;
+      if constexpr (kParts == 2) patch.join_parts(p.conjugate);
+      patch.store(p, first == p.vectors.data() ? 0 : first->second - first[-1].second);
+    }
+  }
+};
+
+using StripLoop = void (*)(const Product&, const Strip&, Lookahead&);
+
+// The smallest patch that holds so many vectors and columns. The portable target has one size.
+template <class Real, int kParts, int kHeight = kTileVectors>
+StripLoop strip_loop(int height, int width) {
+  constexpr Semiring kSums = Semiring::kPlusTimes;
+  if constexpr (HWY_TARGET != HWY_EMU128) {
+    if constexpr (kHeight > 1) {
+      if (height <= kHeight / 2) return strip_loop<Real, kParts, kHeight / 2>(height, width);
+    }
+    if (width * kParts <= 2) return &Patch<Real, kSums, kHeight, 2 / kParts, kParts>::run;
+    if (width * kParts <= 4) return &Patch<Real, kSums, kHeight, 4 / kParts, kParts>::run;
+  }
+  return &Patch<Real, kSums, kHeight, kTileColumns / kParts, kParts>::run;
 }
 
-using PatchLoop = void (*)(const Product&, Patch);
-
-template <class Real, int kHeight>
-inline constexpr std::array<PatchLoop, 3> kPatchLoops{
-    &multiply_patch<Real, Semiring::kPlusTimes, kHeight, 2>,
-    &multiply_patch<Real, Semiring::kPlusTimes, kHeight, 4>,
-    &multiply_patch<Real, Semiring::kPlusTimes, kHeight, 6>};
-
 template <class Real>
-PatchLoop patch_loop(Semiring semiring, int height, int columns) {
+StripLoop strip_loop_for(const Product& p, int height, int width) {
   using enum Semiring;
-  if (semiring == kMaxPlus) return &multiply_patch<Real, kMaxPlus, kTileVectors, 4>;
-  if (semiring == kMinPlus) return &multiply_patch<Real, kMinPlus, kTileVectors, 4>;
-  constexpr std::array kByHeight{kPatchLoops<Real, 1>, kPatchLoops<Real, 2>,
-                                 kPatchLoops<Real, std::min(3, kTileVectors)>,
-                                 kPatchLoops<Real, kTileVectors>};
-  return kByHeight[height - 1][(columns - 1) / 2];
+  if (p.semiring == kMaxPlus) return &Patch<Real, kMaxPlus, kTileVectors, 4, 1>::run;
+  if (p.semiring == kMinPlus) return &Patch<Real, kMinPlus, kTileVectors, 4, 1>::run;
+  return is_complex(p.type) ? strip_loop<Real, 2>(height, width)
+                            : strip_loop<Real, 1>(height, width);
 }
 
 // A few columns of B stay in the first-level cache while the tile of A passes.
-inline void multiply(const Product& p) {
+inline void multiply(const Product& p, Lookahead& ahead) {
+  const auto choose = [&](std::int64_t height, int width) {
+    return real_type(p.type) == Type::kFloat32 ? strip_loop_for<float>(p, height, width)
+                                               : strip_loop_for<double>(p, height, width);
+  };
   const int parts = is_complex(p.type) ? 2 : 1;
-  const auto choose = real_type(p.type) == Type::kFloat32 ? patch_loop<float> : patch_loop<double>;
-  const std::int64_t widest = (p.semiring == Semiring::kPlusTimes ? kTileColumns : 4) / parts;
-  Patch patch{};
-  for (std::int64_t j = 0; j < std::ssize(p.columns); j += patch.width) {
-    const std::int64_t left = std::ssize(p.columns) - j;
-    patch.columns = &p.columns[j];
-    patch.width = static_cast<int>(left * parts == 8 ? left / 2 : std::min(left, widest));
-    const PatchLoop full = choose(p.semiring, kTileVectors, patch.width * parts);
-    for (std::int64_t i = 0; i < std::ssize(p.vectors); i += kTileVectors) {
-      patch.vectors = &p.vectors[i];
-      patch.height = static_cast<int>(std::min<std::int64_t>(kTileVectors, p.vectors.size() - i));
-      const bool is_full = patch.height == kTileVectors;
-      (is_full ? full : choose(p.semiring, patch.height, patch.width * parts))(p, patch);
+  const int widest = p.semiring == Semiring::kPlusTimes ? kTileColumns / parts : 4;
+  const std::int64_t height = std::ssize(p.vectors);
+  const std::int64_t width = std::ssize(p.columns);
+  const std::int64_t rest = height % kTileVectors;
+  const std::int64_t lines = ahead.lines();
+  const std::int64_t each =
+      lines == 0 ? 0
+                 : ceil_div(lines, ceil_div(height, kTileVectors) * ceil_div(width, widest) *
+                                       ceil_div(std::ssize(p.depth), kStretch));
+  const Pair* const end = p.vectors.data() + height;
+  for (std::int64_t left = width; left > 0;) {
+    const int some = left * parts == 8 ? left / 2 : std::min<std::int64_t>(left, widest);
+    const Pair* const columns = &p.columns[width - left];
+    if (height > rest) {
+      choose(kTileVectors, some)(p, {columns, some, p.vectors.data(), end - rest, each}, ahead);
     }
+    if (rest > 0) choose(rest, some)(p, {columns, some, end - rest, end, each}, ahead);
+    left -= some;
   }
 }
 
