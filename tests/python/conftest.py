@@ -48,6 +48,12 @@ def engine(request):
 
 
 @pytest.fixture
+def torch():
+    """PyTorch, for the tests that need it on a GPU."""
+    return Library("torch-gpu").module
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(1)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from tensor_libraries import TYPES, Library, random, wide
+from tensor_libraries import TYPES, random, wide
 
 from qstride.tensor import slogdet
 
@@ -74,9 +74,8 @@ def test_channels(engine):
     np.testing.assert_allclose(sign[:5], [1, -1, 1, 1, 0], atol=1e-15)
     expected = [2 * np.log(0.9), -np.log(27), 0, -2e-12, -np.inf]
     np.testing.assert_allclose(log_abs[:5], expected, rtol=0, atol=1e-15)
-    assert (
-        condition[5] > 1e15
-    )  # A rotated reset is singular, whatever rounding makes of its pivots.
+    # A rotated reset is singular, whatever rounding makes of its pivots.
+    assert condition[5] > 1e15
 
 
 def test_empty_shapes_are_as_in_numpy(library):
@@ -85,11 +84,6 @@ def test_empty_shapes_are_as_in_numpy(library):
         expected = [*np.linalg.slogdet(a), np.linalg.inv(a)]
         for ours, theirs in zip(everything(library, a), expected, strict=False):
             np.testing.assert_array_equal(ours, theirs, strict=True)
-
-
-@pytest.fixture
-def torch():
-    return Library("torch-gpu").module
 
 
 @pytest.mark.parametrize("order", [*ORDERS, 1100])

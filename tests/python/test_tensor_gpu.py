@@ -1,15 +1,10 @@
-"""What only a GPU has: streams, other cards, and tensors of more than 2^31 elements."""
+"""What only a GPU has: streams, graphs, other cards, and tensors of more than 2^31 elements."""
 
 import numpy as np
 import pytest
 from tensor_libraries import Library, check, random
 
 from qstride.tensor import contract, elementwise, permute, reduce, slogdet
-
-
-@pytest.fixture
-def torch():
-    return Library("torch-gpu").module
 
 
 @pytest.mark.parametrize("name", ["torch-gpu", "cupy"])
@@ -48,6 +43,39 @@ def test_work_is_queued_on_the_current_stream(torch, rng, name):
     expected = [a @ a @ a, a.T, a.sum(0), a + a.T, np.linalg.slogdet(a)[1], a]
     for got, value in zip(results, expected, strict=True):
         check(library.get(got), value, "float64")
+
+
+@pytest.mark.parametrize(
+    ("equation", "shapes"),
+    [
+        ("akl,lkb->ba", [(96, 9, 8), (8, 9, 80)]),
+        ("ak,bk->ab", [(40, 50_000), (30, 50_000)]),
+        ("k,k->", [(3_000_000,), (3_000_000,)]),
+        ("ab,bc,cd->ad", [(70, 60), (60, 50), (50, 40)]),
+        ("ak,kb->ab", [(520, 515), (515, 513)]),
+    ],
+    ids=["tiles", "parts", "dot", "intermediate", "cublas"],
+)
+def test_a_contraction_can_be_captured_in_a_graph(torch, equation, shapes):
+    arrays = [torch.zeros(shape, dtype=torch.float64, device="cuda") for shape in shapes]
+    contract(equation, *arrays)  # The first call on a card sets it up, which a graph cannot hold.
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = contract(equation, *arrays, alpha=2)
+    torch.manual_seed(1)
+    for _ in range(2):
+        for array in arrays:
+            array.random_(-3, 4)
+        graph.replay()
+        assert torch.equal(result, 2 * torch.einsum(equation, *arrays))
+
+
+def test_work_space_that_the_card_lacks_is_refused(torch):
+    x = torch.ones(2**19, device="cuda")
+    with pytest.raises(MemoryError, match="work space"):
+        contract("a,b,a,b->", x, x, x, x, path=[(0, 1), (0, 2), (0, 1)])
+    assert contract("a,a", x, x) == 2**19
 
 
 def test_cupy_strides_that_dlpack_cannot_carry(rng):
