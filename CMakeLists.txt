@@ -16,6 +16,7 @@ add_subdirectory(kernels/cpu)
 add_subdirectory(kernels/tensor/cpu)
 add_subdirectory(kernels/tensor/cuda)
 add_subdirectory(simulator/tensor)
+add_subdirectory(simulator/channel)
 add_subdirectory(simulator)
 add_subdirectory(cli)
 

@@ -4,12 +4,11 @@
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 
-#include <algorithm>
-#include <cmath>
-#include <string>
 #include <variant>
+#include <vector>
 
 #include "bindings/bindings.h"
+#include "gates/dense.h"
 
 namespace qstride::python {
 namespace {
@@ -21,43 +20,10 @@ struct DenseAction {
   py::list control_values;
 };
 
-void fill_pauli_rotation(const Action& action, std::size_t size, Complex* matrix) {
-  for (std::size_t column = 0; column < size; ++column) {
-    std::size_t row = column;
-    Complex entry(0, -std::sin(action.angle / 2));
-    for (std::size_t bit = 0; bit < action.pauli.size(); ++bit) {
-      const char letter = action.pauli[bit];
-      if (letter == 'X' || letter == 'Y') row ^= std::size_t{1} << bit;
-      if ((letter == 'Z' || letter == 'Y') && (column >> bit & 1) != 0) entry = -entry;
-      if (letter == 'Y') entry *= Complex(0, 1);
-    }
-    matrix[row * size + column] += entry;
-    matrix[column * size + column] += std::cos(action.angle / 2);
-  }
-}
-
-py::array_t<Complex> dense_matrix(const Action& action) {
-  if (action.targets.size() > kMaxMatrixQubits) {
-    throw InputError("a gate has " + std::to_string(action.targets.size()) +
-                     " targets, and a matrix is given for at most " +
-                     std::to_string(kMaxMatrixQubits));
-  }
+py::array_t<Complex> matrix_array(const Action& action) {
+  const std::vector<Complex> matrix = dense_matrix(action);
   const std::size_t size = std::size_t{1} << action.targets.size();
-  py::array_t<Complex> array({size, size});
-  Complex* matrix = array.mutable_data();
-  std::fill_n(matrix, size * size, 0.0);
-  switch (action.kind) {
-    case Action::Kind::kMatrix:
-      std::ranges::copy(action.numbers, matrix);
-      break;
-    case Action::Kind::kDiagonal:
-      for (std::size_t i = 0; i < size; ++i) matrix[i * size + i] = action.numbers[i];
-      break;
-    case Action::Kind::kPauli:
-      fill_pauli_rotation(action, size, matrix);
-      break;
-  }
-  return array;
+  return py::array_t<Complex>({size, size}, matrix.data());
 }
 
 }  // namespace
@@ -70,7 +36,7 @@ py::list actions(const Circuit& circuit) {
     if (gate == nullptr) continue;
     describe(*gate, action);
     DenseAction dense;
-    dense.matrix = dense_matrix(action);
+    dense.matrix = matrix_array(action);
     for (const int target : action.targets) dense.targets.append(target);
     for (const Control& control : action.controls) {
       dense.controls.append(control.qubit);

@@ -17,6 +17,10 @@ void bind_circuit(py::module_& module);
 void bind_dynamic(py::module_& module);
 void bind_gates(py::module_& module);
 void bind_noise(py::module_& module);
+void bind_channel(py::module_& module);
+void bind_channel_rows(py::module_& module);
+void bind_analysis(py::module_& module);
+void bind_mitigator(py::module_& module);
 void bind_result(py::module_& module);
 void bind_state(py::module_& module);
 void bind_simulator(py::module_& module);
@@ -28,6 +32,9 @@ Expression angle_of(const py::object& value);
 
 // As json.dumps, but also for complex numbers, ranges, dates, and NumPy's arrays and scalars.
 std::string json_text(py::handle data, const char* what);
+
+// The names of its parameters, or else of its payload.
+std::string channel_usage(const ChannelType& type);
 
 // From the parameters of a channel, or its payload. The qubits are left out.
 ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args);

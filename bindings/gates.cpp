@@ -99,12 +99,6 @@ void add_method(py::class_<SharedCircuit>& circuit_class, const Gate& gate) {
                     py::return_value_policy::reference, doc.c_str());
 }
 
-// The parameters, or else the payload.
-std::string channel_usage(const ChannelType& type) {
-  return join(type.params) +
-         std::array{"", "paulis", "matrix", "matrices"}.at(static_cast<int>(type.payload));
-}
-
 void add_method(py::class_<SharedCircuit>& circuit_class, const ChannelType& type) {
   const std::string name(type.name);
   const std::string listed = channel_usage(type) + ", qubits";
@@ -136,6 +130,11 @@ SharedCircuit& add_readout_error(SharedCircuit& circuit, const py::object& matri
 }
 
 }  // namespace
+
+std::string channel_usage(const ChannelType& type) {
+  return join(type.params) +
+         std::array{"", "paulis", "matrix", "matrices"}.at(static_cast<int>(type.payload));
+}
 
 ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args) {
   using Takes = ChannelType::Payload;

@@ -17,6 +17,10 @@ PYBIND11_MODULE(_core, module) {
   python::bind_dynamic(module);
   python::bind_gates(module);
   python::bind_noise(module);
+  python::bind_channel(module);
+  python::bind_channel_rows(module);
+  python::bind_analysis(module);
+  python::bind_mitigator(module);
   python::bind_result(module);
   python::bind_state(module);
   python::bind_simulator(module);

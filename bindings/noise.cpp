@@ -12,6 +12,7 @@
 #include "circuits/noise/apply.h"
 #include "circuits/noise/load.h"
 #include "circuits/rules.h"
+#include "simulator/channel/forms.h"
 
 namespace qstride::python {
 namespace {
@@ -72,7 +73,26 @@ SharedModel load_model(const std::filesystem::path& path, std::optional<double> 
   return finish_reading(without_gil([&] { return load_noise(path); }), dt);
 }
 
-SharedModel& add_rule(SharedModel& model, py::handle gates, const std::string& channel,
+// From a Channel, or from a name of the table and its arguments.
+GateError error_of(py::handle given, const py::args& args, const std::vector<int>& on) {
+  if (py::isinstance<Channel>(given) && args.empty()) {
+    const auto whole = given.cast<Channel>();
+    return without_gil([&] { return gate_error(channel::to_spec(whole, on)); });
+  }
+  if (!py::isinstance<py::str>(given)) {
+    throw py::type_error("a rule takes a channel's name and arguments, or a Channel alone");
+  }
+  const ChannelType& type = channel_named(given.cast<std::string>());
+  try {
+    ChannelSpec spec = channel_arguments(type, args);
+    spec.qubits = on;
+    return gate_error(std::move(spec));
+  } catch (const InputError& error) {
+    throw InputError(std::string(type.name) + ": " + error.what());
+  }
+}
+
+SharedModel& add_rule(SharedModel& model, py::handle gates, py::handle channel,
                       const py::args& args, py::handle qubits, py::handle on) {
   NoiseRule rule{.gates = {}, .qubits = numbers_or_none("a qubit", qubits)};
   if (py::isinstance<py::str>(gates)) {
@@ -80,14 +100,7 @@ SharedModel& add_rule(SharedModel& model, py::handle gates, const std::string& c
   } else {
     for (const py::handle name : gates) rule.gates.push_back(py::str(name));
   }
-  const ChannelType& type = channel_named(channel);
-  try {
-    ChannelSpec spec = channel_arguments(type, args);
-    spec.qubits = numbers_or_none("a place", on);
-    rule.errors.push_back(gate_error(std::move(spec)));
-  } catch (const InputError& error) {
-    throw InputError(std::string(type.name) + ": " + error.what());
-  }
+  rule.errors.push_back(error_of(channel, args, numbers_or_none("a place", on)));
   model.edit().add(std::move(rule));
   return model;
 }
@@ -125,6 +138,15 @@ std::shared_ptr<const NoiseModel> noise_of(py::handle noise) {
   return model_from_dict(noise, {}).snapshot();
 }
 
+std::shared_ptr<const Circuit> with_errors(std::shared_ptr<const Circuit> circuit,
+                                           py::handle noise) {
+  const auto model = noise_of(noise);
+  if (!model) return circuit;
+  NoisyCircuit noisy = without_gil([&] { return apply_noise(*model, *circuit); });
+  warn(noisy.warnings);
+  return std::make_shared<const Circuit>(std::move(noisy.circuit));
+}
+
 void warn(std::span<const std::string> warnings) {
   for (const std::string& text : warnings) {
     const py::object category = py::module_::import("qstride._core").attr("NoiseWarning");
@@ -148,7 +170,7 @@ void bind_noise(py::module_& module) {
       .def_static("from_dict", &model_from_dict, "data"_a, py::kw_only(), "dt"_a = py::none(),
                   "The same from Python objects, or from what has to_dict, such as Aer's model.")
       .def("add", &add_rule, "gates"_a, "channel"_a, "qubits"_a = py::none(), "on"_a = py::none(),
-           kChain, "Lets a channel, given by its name and arguments, follow these gates.")
+           kChain, "Lets a Channel, or one given by its name and arguments, follow these gates.")
       .def("add_readout", &add_readout, "matrix"_a, "qubits"_a = py::none(), kChain,
            "Records the value v as r with probability matrix[v][r].")
       .def("add_relaxation", &add_relaxation, "t1"_a, "t2"_a, "qubit"_a = py::none(), kChain,

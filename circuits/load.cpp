@@ -29,8 +29,11 @@ Circuit parse_any(std::string_view text, std::string_view name,
 }  // namespace
 
 Circuit load(const std::filesystem::path& path) {
+  return parse_file(formats::read_text(path), path);
+}
+
+Circuit parse_file(std::string_view text, const std::filesystem::path& path) {
   std::optional<std::filesystem::path> folder;
-  const std::string text = formats::read_text(path);
   if (is_regular_file(path)) folder = absolute(path).parent_path();
   return parse_any(text, path.string(), folder);
 }

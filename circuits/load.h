@@ -18,4 +18,7 @@ Circuit load(const std::filesystem::path& path);
 Circuit load(std::istream& stream, std::string_view name);
 Circuit parse(std::string_view text, std::string_view name);
 
+// For text that has been read from `path`, beside which its includes lie.
+Circuit parse_file(std::string_view text, const std::filesystem::path& path);
+
 }  // namespace qstride

@@ -158,11 +158,7 @@ void add_circuit_options(CLI::App& command, Arguments& args) {
       ->type_name("NAME=VALUE");
 }
 
-CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args) {
-  CLI::App& command = add_command(app, name, help, args);
-  add_circuit_options(command, args);
-  add_job_options(command, args.options);
-  add_number(command, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+void add_noise_options(CLI::App& command, Arguments& args) {
   CLI::Option* noise =
       command
           .add_option("--noise", args.noise_file,
@@ -171,6 +167,14 @@ CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args)
   command.add_option("--dt", args.dt, "The device's tick, for delays that count in dt")
       ->needs(noise)
       ->type_name("SECONDS");
+}
+
+CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args) {
+  CLI::App& command = add_command(app, name, help, args);
+  add_circuit_options(command, args);
+  add_job_options(command, args.options);
+  add_number(command, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+  add_noise_options(command, args);
   command
       .add_option_function<std::string>(
           "--method", [&args](Text name) { args.run.method = parse_method(name); },
@@ -225,6 +229,20 @@ void add_convert(CLI::App& app, Arguments& args) {
   convert.callback([&args] { convert_command(read_circuit(args), args.output); });
 }
 
+void add_channel(CLI::App& app, Arguments& args) {
+  CLI::App& command = add_command(
+      app, "channel", "Show the figures of a channel, a noise model or a noisy circuit", args);
+  command.add_option("FILE", args.file, "One of those, or - for standard input")
+      ->required()
+      ->type_name("");
+  add_noise_options(command, args);
+  command.callback([&args] {
+    channel::Subject subject = args.file == "-" ? channel::load_subject(std::cin, "<stdin>")
+                                                : channel::load_subject(args.file);
+    channel_command(std::move(subject), read_noise(args).get(), args.json);
+  });
+}
+
 void add_bench(CLI::App& app, Arguments& args) {
   CLI::App& bench = add_command(app, "bench", "Time the built-in circuit families", args);
   add_job_options(bench, args.options);
@@ -253,6 +271,7 @@ void dispatch(int argc, const char* const* argv) {
       .callback(
           [&args] { plan_command(read_circuit(args), args.options, read_job(args), args.json); });
   add_convert(app, args);
+  add_channel(app, args);
   add_bench(app, args);
   add_command(app, "info", "Show the version, the devices and the largest state that fits", args)
       .callback([&args] { info_command(args.json); });
@@ -267,7 +286,8 @@ void dispatch(int argc, const char* const* argv) {
     throw InputError(std::string(error.what()) + "; see qstride --help");
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("name a command: run, plan, convert, bench or info; see qstride --help");
+    throw InputError(
+        "name a command: run, plan, convert, channel, bench or info; see qstride --help");
   }
 }
 

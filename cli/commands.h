@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "circuits/circuit.h"
+#include "simulator/channel/subject.h"
 #include "simulator/options.h"
 
 namespace qstride::cli {
@@ -29,6 +30,7 @@ void run_command(const Circuit& circuit, const Options& options, RunOptions run,
                  const Report& report);
 void convert_command(const Circuit& circuit, const std::filesystem::path& output);
 void plan_command(const Circuit& circuit, const Options& options, const RunOptions& run, bool json);
+void channel_command(channel::Subject subject, const NoiseModel* noise, bool json);
 void bench_command(const BenchOptions& bench, const Options& options, bool json);
 void info_command(bool json);
 

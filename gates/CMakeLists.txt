@@ -1,5 +1,5 @@
 qstride_module(gates
   SOURCES
-    channels.cpp kraus_channel.cpp matrices.cpp pauli.cpp power.cpp readout_error.cpp
+    channels.cpp dense.cpp kraus_channel.cpp matrices.cpp pauli.cpp power.cpp readout_error.cpp
     spelling.cpp table.cpp unitary.cpp
   HEADER_ONLY_LINKS Eigen3::Eigen)

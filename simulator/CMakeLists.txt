@@ -13,5 +13,5 @@ qstride_module(simulator
     density/liveness.cpp density/mixed_readout.cpp density/pool.cpp density/runner.cpp
     density/sampler.cpp density/superoperator.cpp
     expectation.cpp loops.cpp method.cpp whole_file.cpp
-  LINKS qstride_circuits qstride_kernels qstride_kernels_cpu qstride_tensor)
+  LINKS qstride_channel qstride_circuits qstride_kernels qstride_kernels_cpu)
 target_compile_definitions(qstride_simulator PRIVATE QSTRIDE_VERSION="${PROJECT_VERSION}")

@@ -8,14 +8,6 @@
 namespace qstride::noise {
 namespace {
 
-void allow_keys(const Json& object, std::initializer_list<std::string_view> keys) {
-  for (const Json& member : object.members()) {
-    if (std::ranges::count(keys, member.key()) == 0) {
-      member.fail(unknown_name("key", member.key(), keys));
-    }
-  }
-}
-
 std::span<const Json> items(const Json& object, std::string_view key) {
   const Json* list = object.find(key);
   return list != nullptr ? list->list() : std::span<const Json>{};
@@ -28,11 +20,8 @@ std::vector<int> optional_qubits(const Json& object, std::string_view key) {
 
 GateError error_in(const Json& object) {
   allow_keys(object, {"channel", "params", "paulis", "matrix", "matrices", "on"});
-  ChannelSpec spec{object["channel"].string(), optional_qubits(object, "on")};
+  ChannelSpec spec = spec_in(object, "channel", "on");
   for (const Json& param : items(object, "params")) spec.params.push_back(param.number());
-  for (const Json& pauli : items(object, "paulis")) spec.paulis.push_back(pauli.string());
-  for (const Json& rows : items(object, "matrices")) spec.matrices.push_back(matrix_in(rows));
-  if (const Json* rows = object.find("matrix")) spec.matrices.push_back(matrix_in(*rows));
   try {
     return gate_error(spec);
   } catch (const InputError& error) {
@@ -41,6 +30,22 @@ GateError error_in(const Json& object) {
 }
 
 }  // namespace
+
+void allow_keys(const Json& object, std::initializer_list<std::string_view> keys) {
+  for (const Json& member : object.members()) {
+    if (std::ranges::count(keys, member.key()) == 0) {
+      member.fail(unknown_name("key", member.key(), keys));
+    }
+  }
+}
+
+ChannelSpec spec_in(const Json& object, std::string_view name_key, std::string_view qubits_key) {
+  ChannelSpec spec{object[name_key].string(), optional_qubits(object, qubits_key)};
+  for (const Json& pauli : items(object, "paulis")) spec.paulis.push_back(pauli.string());
+  for (const Json& rows : items(object, "matrices")) spec.matrices.push_back(matrix_in(rows));
+  if (const Json* rows = object.find("matrix")) spec.matrices.push_back(matrix_in(*rows));
+  return spec;
+}
 
 NoiseModel from_native(const Json& root) {
   allow_keys(root, {"$schema", "version", "device", "dt", "rules", "readout", "relaxation"});

@@ -72,6 +72,7 @@ def test_the_corpus_benchmark_takes_the_large_files(tmp_path):
         (["overhead", "--gates", 100], "| 10 | 100 |"),
         (["parsing", "--gates", 10, 100], "| 100 |"),
         (["tensor", *SMALL[:2], "--shrink", 32, "--ranks", 8, "--bits", 12], "| streams |"),
+        (["channels", "--batch", 20, "--qubits", 2, "--repeats", 1], "| damping rate to ln det |"),
         (["logdet", *SMALL[:2], "--orders", 3, 50, "--count", 5], "| complex128 | 50 | 5 |"),
     ],
 )

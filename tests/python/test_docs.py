@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs/cli.md", ROOT / "docs/python.md", ROOT / "docs/noise.md"]
-PAGES += [ROOT / "docs/tensor.md"]
+PAGES += [ROOT / "docs/tensor.md", ROOT / "docs/channels.md"]
 TIMES = r'[\d.]+ ms|"timing_ms":\{.*?\}'
 
 
@@ -17,7 +17,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-SEEDED = [b for page in PAGES for b in blocks(page, "console") if "--seed" in b]
+SEEDED = [b for p in PAGES for b in blocks(p, "console") if re.search("--seed|qstride channel", b)]
 
 
 def shell(line):
