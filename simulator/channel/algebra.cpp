@@ -98,15 +98,25 @@ Channel Channel::tensor(const Channel& low) const {
   const int width = num_qubits_ + low.num_qubits_;
   check_count("the number of qubits of the tensor product", width, 1, kMaxChannelQubits);
   const Shape batch = common_shape(shape_, low.shape_);
-  Array<Complex> product = room_for(batch, width);
   const std::int64_t h = dimension();
   const std::int64_t l = low.dimension();
-  contract_again("nABCD,nabcd->nAaBbCcDd",
-                 {tensor::view(to_superoperator(*this).data(), {count(), h, h, h, h}),
-                  tensor::view(to_superoperator(low).data(), {low.count(), l, l, l, l})},
-                 tensor::view(product.data(), {volume(batch), h, l, h, l, h, l, h, l}));
-  return {to_real_form(product.view(), width),
-          {{*this, copies(low.num_qubits_)}, {low, copies(num_qubits_)}}};
+  const std::int64_t wide = order() * low.order();
+  const Array<Complex> highs = to_superoperator(*this);
+  const Array<Complex> lows = to_superoperator(low);
+  Array<double> product(joined(batch, {wide, wide}));
+  // A few at a time, so that the complex products stay in the cache.
+  split(volume(batch), 4 * wide * wide, [&](std::int64_t first, std::int64_t last) {
+    const std::int64_t n = last - first;
+    const auto part_of = [&](const Array<Complex>& all, std::int64_t d) {
+      const bool shared = all.shape().size() == 2;
+      return tensor::view(&all[shared ? 0 : first * d * d * d * d], {shared ? 1 : n, d, d, d, d});
+    };
+    Array<Complex> part = room_for({n}, width);
+    contract_again("nABCD,nabcd->nAaBbCcDd", {part_of(highs, h), part_of(lows, l)},
+                   tensor::view(part.data(), {n, h, l, h, l, h, l, h, l}), {}, 1);
+    to_real_form(part.data(), width, n, &product[first * wide * wide]);
+  });
+  return {std::move(product), {{*this, copies(low.num_qubits_)}, {low, copies(num_qubits_)}}};
 }
 
 Channel Channel::partial_trace(std::span<const int> qubits,

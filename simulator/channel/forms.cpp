@@ -17,9 +17,16 @@ namespace {
 // Four Hermitian matrices on one qubit.
 using Basis = std::array<Complex, 16>;
 
-constexpr Complex kI{0, 1};
-constexpr Basis kPaulis{1, 0, 0, 1, 0, 1, 1, 0, 0, -kI, kI, 0, 1, 0, 0, -1};
-constexpr Basis kProbes{1, 0, 0, 0, 0, 0, 0, 1, .5, .5, .5, .5, .5, -.5 * kI, .5 * kI, .5};
+// clang-format off
+constexpr Basis kPaulis{{1, 0,       0,      1,
+                         0, 1,       1,      0,
+                         0, {0, -1}, {0, 1}, 0,
+                         1, 0,       0,      -1}};
+constexpr Basis kProbes{{1,   0,         0,        0,
+                         0,   0,         0,        1,
+                         0.5, 0.5,       0.5,      0.5,
+                         0.5, {0, -0.5}, {0, 0.5}, 0.5}};
+// clang-format on
 
 // Row p is the real form of the product of the matrices that its digits name, times `scale`.
 Array<double> real_basis(const Basis& basis, int qubits, double scale) {

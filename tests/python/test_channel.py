@@ -149,6 +149,8 @@ def test_parameters_broadcast():
     sign, log_abs = Channel.thermal_relaxation(t1, t2=70, time=time).slogdet()
     same(log_abs, -time / t1 - 2 * time / 70)
     assert (sign == 1).all()
+    many = Channel.amplitude_damping(np.linspace(0, 1, 300))
+    same(many.tensor(many)[200], many[200].tensor(many[200]))
     same(
         Channel.pauli_error({"XI": [0, 0.2]})[-1], Channel.identity().tensor(Channel.bit_flip(0.2))
     )
