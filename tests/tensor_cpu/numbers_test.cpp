@@ -26,10 +26,9 @@ template <class Real>
 std::vector<Real> awkward_numbers() {
   using Limits = std::numeric_limits<Real>;
   std::vector<Real> numbers;
-  for (const Real x : {Real{0}, Limits::denorm_min(), Limits::min(), Real(1e-20), Real(0.6),
-                       Real(1), Real(88.9), Real(100), Real(709.9), Real(1e9), Limits::max(),
-                       Limits::infinity(), Limits::quiet_NaN()}) {
-    numbers.insert(numbers.end(), {x, -x});
+  for (const double x : {0.0, double{Limits::denorm_min()}, double{Limits::min()}, 1e-20, 0.6, 1.0,
+                         88.9, 100.0, 709.9, 1e9, double{Limits::max()}, kInfinity<double>, kNan}) {
+    numbers.insert(numbers.end(), {static_cast<Real>(x), static_cast<Real>(-x)});
   }
   return numbers;
 }

@@ -119,7 +119,7 @@ void scale_as(Binary op, bool complex, std::complex<double> constant, const void
   const Complex<Real> factor{static_cast<Real>(constant.real()),
                              static_cast<Real>(constant.imag())};
   const std::int64_t reals = complex ? 2 * count : count;
-  if (op == Binary::kSum) {
+  if (op == Binary::kSum) {  // NOLINT(bugprone-branch-clone): it does not look into the loops.
 #pragma omp simd
     for (std::int64_t i = 0; i < reals; ++i) out[i] = factor.re + in[i];
   } else if (constant.imag() == 0) {

@@ -14,7 +14,13 @@
 
 #include "kernels/tensor/cpu/simd/vector-inl.h"
 
+// Only unrolled loops keep arrays of vectors in registers. With a sanitizer's checks in them they
+// take long to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define QSTRIDE_UNROLLED
+#else
 #define QSTRIDE_UNROLLED _Pragma("GCC unroll 24")
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace qstride::kernels::tensor::cpu::HWY_NAMESPACE {
@@ -26,7 +32,7 @@ inline constexpr int kTileColumns = 6;
 // they would wait for each other, and hold up the arithmetic.
 inline constexpr std::int64_t kStretch = kTileVectors == 4 ? 8 : 32;
 inline constexpr int kColumnsInStretch = kStretch / 4;  // Of D.
-inline constexpr std::int64_t kLeastDepthToPrefetch = 12;
+inline constexpr std::int64_t kShallowPatch = 8;  // Too brief to wait for a prefetch of its own.
 
 // Some columns of D, and the vectors of them that one call works through.
 struct Strip {
@@ -85,7 +91,11 @@ struct Patch {
       sums[i / kParts][i % kParts] = splat(identity<Real>(kPlus));
     }
     const std::int64_t depth = std::ssize(p.depth);
-    int fetched = depth < kLeastDepthToPrefetch ? strip.width : 0;
+    if (depth <= kShallowPatch) {
+      ahead.advance(strip.lines_ahead);
+      return accumulate(p.a, p.b, p.depth);
+    }
+    int fetched = 0;
     for (std::int64_t k = 0; k < depth; k += kStretch) {
       ahead.advance(strip.lines_ahead);
       __builtin_prefetch(next_column + p.depth[k].second, 0, 2);
