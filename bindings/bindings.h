@@ -21,6 +21,7 @@ void bind_channel(py::module_& module);
 void bind_channel_rows(py::module_& module);
 void bind_analysis(py::module_& module);
 void bind_mitigator(py::module_& module);
+void bind_observables(py::module_& module);
 void bind_result(py::module_& module);
 void bind_state(py::module_& module);
 void bind_simulator(py::module_& module);
@@ -38,6 +39,9 @@ std::string channel_usage(const ChannelType& type);
 
 // From the parameters of a channel, or its payload. The qubits are left out.
 ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args);
+
+// From a square matrix, row by row, or from a vector. Errors say that `name` takes it.
+std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const py::object& value);
 
 // From a square array.
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix);

@@ -38,15 +38,6 @@ std::vector<std::string> argument_names(const Gate& gate) {
   return names;
 }
 
-std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const py::object& value) {
-  const py::array_t<Complex, py::array::c_style | py::array::forcecast> array(value);
-  if (matrix ? array.ndim() != 2 || array.shape(0) != array.shape(1) : array.ndim() != 1) {
-    throw InputError(std::string(name) + " takes " + (matrix ? "a square matrix" : "a vector") +
-                     ", but got the shape " + std::string(py::str(array.attr("shape"))));
-  }
-  return {array.data(), array.data() + array.size()};
-}
-
 void check_call(const std::string& usage, std::size_t count, const py::tuple& args) {
   if (args.size() == count) return;
   throw py::type_error("expected " + usage + ", but got " + count_of(args.size(), "argument"));
@@ -155,6 +146,15 @@ ChannelSpec channel_arguments(const ChannelType& type, const py::tuple& args) {
     }
   }
   return spec;
+}
+
+std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const py::object& value) {
+  const py::array_t<Complex, py::array::c_style | py::array::forcecast> array(value);
+  if (matrix ? array.ndim() != 2 || array.shape(0) != array.shape(1) : array.ndim() != 1) {
+    throw InputError(std::string(name) + " takes " + (matrix ? "a square matrix" : "a vector") +
+                     ", but got the shape " + std::string(py::str(array.attr("shape"))));
+  }
+  return {array.data(), array.data() + array.size()};
 }
 
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix) {

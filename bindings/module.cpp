@@ -21,6 +21,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_channel_rows(module);
   python::bind_analysis(module);
   python::bind_mitigator(module);
+  python::bind_observables(module);
   python::bind_result(module);
   python::bind_state(module);
   python::bind_simulator(module);

@@ -1,5 +1,5 @@
-// Observables as Python writes them: a Pauli string, a mapping from such to weights, or a sequence
-// of either.
+// Observables as Python writes them: a Pauli string, a Hermitian, a mapping from such to weights,
+// or a sequence of observables.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -11,9 +11,15 @@
 
 namespace qstride::python {
 
+bool is_one_observable(pybind11::handle given);
+
 std::vector<Observable> observables_of(pybind11::handle given);
 
 // A float if `given` is one observable, and otherwise an array.
 pybind11::object shaped_like(pybind11::handle given, std::span<const double> values);
+
+// `expectation` takes a list of observables, and returns their means and errors along a last axis.
+pybind11::object variance_by(const pybind11::object& expectation, pybind11::handle given,
+                             bool with_errors);
 
 }  // namespace qstride::python

@@ -13,6 +13,7 @@
 #include "bindings/noise.h"
 #include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
+#include "bindings/state_arrays.h"
 #include "circuits/noise/apply.h"
 
 namespace qstride::python {
@@ -29,22 +30,25 @@ Simulator make_simulator(std::string_view device, std::string_view precision, py
   return without_gil([&] { return Simulator(options); });
 }
 
-RunOptions run_options(py::handle shots, py::handle seed, py::handle noise, std::string_view method,
-                       py::handle observables) {
+RunOptions run_options(const Simulator& simulator, py::handle shots, py::handle seed,
+                       py::handle noise, std::string_view method, py::handle observables,
+                       py::handle initial_state) {
   RunOptions options;
   options.shots = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   options.seed = optional_whole_number<std::uint64_t>("seed", seed);
   options.noise = noise_of(noise);
   options.method = parse_method(method);
   options.observables = observables_of(observables);
+  options.initial = initial_state_of(initial_state, simulator.options().threads);
   options.progress = check_signals();
   return options;
 }
 
 py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::handle shots,
                py::handle seed, py::handle params, py::handle noise, std::string_view method,
-               py::handle observables) {
-  const RunOptions options = run_options(shots, seed, noise, method, observables);
+               py::handle observables, py::handle initial_state) {
+  const RunOptions options =
+      run_options(simulator, shots, seed, noise, method, observables, initial_state);
   const auto snapshot = bound(circuit, params);
   Result result = without_gil([&] { return simulator.run(*snapshot, options); });
   warn(result.warnings);
@@ -54,8 +58,9 @@ py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::han
 py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
                        py::handle observable, py::handle params, py::handle noise,
                        std::string_view method, py::handle shots, py::handle seed,
-                       bool standard_error) {
-  const RunOptions options = run_options(shots, seed, noise, method, observable);
+                       bool standard_error, py::handle initial_state) {
+  const RunOptions options =
+      run_options(simulator, shots, seed, noise, method, observable, initial_state);
   const auto snapshot = bound(circuit, params);
   const Result result = without_gil([&] { return simulator.expectations(*snapshot, options); });
   warn(result.warnings);
@@ -64,23 +69,36 @@ py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
   return py::make_tuple(values, shaped_like(observable, result.standard_errors));
 }
 
+py::object variance(const py::object& self, py::handle circuit, py::handle observable,
+                    py::handle params, py::handle noise, bool standard_error,
+                    const py::kwargs& options) {
+  const py::cpp_function means([&](py::handle moments) {
+    return self.attr("expectation")(circuit, moments, params, noise, "standard_error"_a = true,
+                                    **options);
+  });
+  return variance_by(means, observable, standard_error);
+}
+
 State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
-            py::handle noise, std::string_view method) {
+            py::handle noise, std::string_view method, py::handle initial_state) {
+  const auto initial = initial_state_of(initial_state, simulator.options().threads);
   auto snapshot = bound(circuit, params);
   if (const auto model = noise_of(noise)) {
-    NoisyCircuit noisy =
-        without_gil([&] { return apply_noise(*model, *snapshot, KeepNoise::kOfState); });
+    const KeepNoise keep = initial ? KeepNoise::kAll : KeepNoise::kOfState;
+    NoisyCircuit noisy = without_gil([&] { return apply_noise(*model, *snapshot, keep); });
     warn(noisy.warnings);
     snapshot = std::make_shared<const Circuit>(std::move(noisy.circuit));
   }
   const Method chosen = parse_method(method);
-  return without_gil([&] { return simulator.state(*snapshot, check_signals(), chosen); });
+  return without_gil(
+      [&] { return simulator.state(*snapshot, check_signals(), chosen, initial.get()); });
 }
 
 PlanSummary plan(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
                  py::handle noise, std::string_view method, py::handle shots,
-                 py::handle observables) {
-  const RunOptions options = run_options(shots, py::none(), noise, method, observables);
+                 py::handle observables, py::handle initial_state) {
+  const RunOptions options =
+      run_options(simulator, shots, py::none(), noise, method, observables, initial_state);
   const auto snapshot = bound(circuit, params);
   PlanSummary summary = without_gil([&] { return simulator.plan(*snapshot, options); });
   warn(summary.warnings);
@@ -125,18 +143,23 @@ void bind_simulator(py::module_& module) {
                              [](Self self) { return to_string(self.options().precision); })
       .def("run", &run, "circuit"_a, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
            "params"_a = py::none(), "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
-           "observables"_a = py::tuple(),
+           "observables"_a = py::tuple(), "initial_state"_a = py::none(),
            "Samples the circuit's measurements, or all qubits if it has none.")
       .def("expectation", &expectation, "circuit"_a, "observable"_a, "params"_a = py::none(),
            "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
            "shots"_a = RunOptions().shots, "seed"_a = py::none(), "standard_error"_a = false,
+           "initial_state"_a = py::none(),
            "The mean of an observable, or of each of several. `shots` counts trajectories.")
+      .def("variance", &variance, "circuit"_a, "observable"_a, "params"_a = py::none(),
+           "noise"_a = py::none(), py::kw_only(), "standard_error"_a = false,
+           "The variance of an observable, or of each of several, with expectation's options.")
       .def("state", &state, "circuit"_a, "params"_a = py::none(), "noise"_a = py::none(),
-           py::kw_only(), "method"_a = "auto",
+           py::kw_only(), "method"_a = "auto", "initial_state"_a = py::none(),
            "The state, or the density matrix, before the circuit's final measurements.")
       .def("plan", &plan, "circuit"_a, "params"_a = py::none(), "noise"_a = py::none(),
            py::kw_only(), "method"_a = "auto", "shots"_a = RunOptions().shots,
-           "observables"_a = py::tuple(), "Plans a run, without allocating or running.")
+           "observables"_a = py::tuple(), "initial_state"_a = py::none(),
+           "Plans a run, without allocating or running.")
       .def("__repr__", [](Self self) {
         return py::str("Simulator(device={!r}, precision={!r})")
             .format(to_string(self.options().device), to_string(self.options().precision));

@@ -16,6 +16,8 @@
 #include "bindings/integers.h"
 #include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
+#include "bindings/state_arrays.h"
+#include "simulator/simulator.h"
 
 namespace qstride::python {
 namespace {
@@ -33,10 +35,11 @@ std::string_view precision(const State& state) { return to_string(get<&State::pr
 
 // Hands the vector's memory to NumPy.
 template <class T>
-py::array_t<T> as_array(std::vector<T> values) {
+py::array_t<T> as_array(std::vector<T> values, std::vector<std::size_t> shape = {}) {
+  if (shape.empty()) shape = {values.size()};
   auto* owned = new std::vector<T>(std::move(values));
   const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
-  return py::array_t<T>(static_cast<py::ssize_t>(owned->size()), owned->data(), owner);
+  return py::array_t<T>(shape, owned->data(), owner);
 }
 
 py::array amplitudes(const State& state, py::handle indices) {
@@ -44,10 +47,52 @@ py::array amplitudes(const State& state, py::handle indices) {
   return as_array(without_gil([&] { return state.amplitudes(numbers); }));
 }
 
-py::array probabilities(const State& state, py::handle qubits) {
-  std::vector<int> numbers(get<&State::num_qubits>(state));
+std::vector<int> qubits_or_all(const State& state, py::handle qubits) {
+  if (!qubits.is_none()) return whole_numbers<int>("a qubit", qubits);
+  std::vector<int> numbers(state.num_qubits());
   std::iota(numbers.begin(), numbers.end(), 0);
-  if (!qubits.is_none()) numbers = whole_numbers<int>("a qubit", qubits);
+  return numbers;
+}
+
+py::array reduced(const State& state, py::handle qubits) {
+  const std::vector<int> numbers = qubits_or_all(state, qubits);
+  auto entries = without_gil([&] { return state.reduced(numbers, check_signals()); });
+  const std::size_t size = std::size_t{1} << numbers.size();
+  return as_array(std::move(entries), {size, size});
+}
+
+double entropy(const State& state, py::handle qubits) {
+  const std::vector<int> numbers = qubits_or_all(state, qubits);
+  return without_gil([&] { return state.entropy(numbers, check_signals()); });
+}
+
+// An array becomes a state for the call: in double, and where the array is.
+template <auto kMeasure>
+auto compare(const State& state, py::handle other) {
+  const auto measure = [&](const State& second) {
+    return (state.*kMeasure)(second, check_signals());
+  };
+  if (py::isinstance<State>(other)) {
+    const auto& second = other.cast<const State&>();
+    return without_gil([&] { return measure(second); });
+  }
+  if (other.is_none()) throw py::type_error("other is a State, an array or a .npy file, not None");
+  const auto array = initial_state_of(other, 0);
+  return without_gil([&] {
+    const Simulator simulator({.device = array->on_gpu() ? Device::kGpu : Device::kCpu});
+    return measure(
+        simulator.state(Circuit(array->num_qubits()), check_signals(), Method::kAuto, array.get()));
+  });
+}
+
+py::object state_variance(const State& state, py::handle observable) {
+  const std::vector<Observable> observables = observables_of(observable);
+  return shaped_like(observable,
+                     without_gil([&] { return state.variances(observables, check_signals()); }));
+}
+
+py::array probabilities(const State& state, py::handle qubits) {
+  const std::vector<int> numbers = qubits_or_all(state, qubits);
   return as_array(without_gil([&] { return state.probabilities(numbers); }));
 }
 
@@ -106,6 +151,15 @@ void bind_state(py::module_& module) {
            "The marginal probabilities of these qubits, or of all; qubits[0] is the lowest bit.")
       .def("expectation", &state_expectation, "observable"_a,
            "The mean of a Pauli string or a weighted sum of them, or of each of several.")
+      .def("variance", &state_variance, "observable"_a, "The variance of the same.")
+      .def("reduced", &reduced, "qubits"_a = py::none(),
+           "The density matrix of these qubits, or of all; qubits[0] is the lowest bit.")
+      .def("entropy", &entropy, "qubits"_a = py::none(),
+           "The von Neumann entropy of these qubits, or of all, in bits.")
+      .def("overlap", &compare<&State::overlap>, "other"_a,
+           "<self|other>, with a state or an array.")
+      .def("fidelity", &compare<&State::fidelity>, "other"_a,
+           "|<self|other>|^2, or Uhlmann's fidelity where either is a density matrix.")
       .def("sample", &sample, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
            "Measures all qubits, without changing the state.")
       .def("apply", &apply_circuit, "circuit"_a, "params"_a = py::none(),
@@ -115,6 +169,10 @@ void bind_state(py::module_& module) {
       .def("save", &save, "path"_a, "Streams the amplitudes to a .npy file, whole or not at all.")
       .def("data_ptr", &data_ptr,
            "Restores natural order in place, and returns the address in the device's memory.")
+      .def("__dlpack__", &to_dlpack, py::kw_only(), "stream"_a = py::none(),
+           "max_version"_a = py::none(), "dl_device"_a = py::none(), "copy"_a = py::none(),
+           "The amplitudes in place and in natural order, for from_dlpack.")
+      .def("__dlpack_device__", &dlpack_device)
       .def("__repr__", [](const State& self) {
         return py::str("<State: {}{} qubits on the {} in {} precision>")
             .format(self.is_density_matrix() ? "a density matrix of " : "",

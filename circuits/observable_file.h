@@ -1,5 +1,5 @@
-// Reads observables from JSON: a Pauli string, an object from Pauli strings to their weights, or a
-// list of either.
+// Reads observables from JSON: a Pauli string, a Hermitian matrix with its qubits, a weighted sum
+// of such, or a list of observables.
 #pragma once
 
 #include <filesystem>

@@ -19,6 +19,7 @@
 #include "cli/output.h"
 #include "gates/errors.h"
 #include "gates/spelling.h"
+#include "simulator/state/initial_state.h"
 #include "simulator/system.h"
 
 namespace qstride::cli {
@@ -35,6 +36,7 @@ struct Arguments {
   std::vector<std::string> paulis;
   std::vector<std::string> observable_files;
   std::optional<std::string> noise_file;
+  std::optional<std::string> initial_file;
   std::optional<double> dt;
   Options options;
   RunOptions run;
@@ -120,10 +122,17 @@ std::shared_ptr<const NoiseModel> read_noise(const Arguments& args) {
 // With what its files give.
 const RunOptions& read_job(Arguments& args) {
   args.run.noise = read_noise(args);
+  if (args.initial_file) {
+    args.run.initial = std::make_shared<InitialState>(
+        InitialState::load(*args.initial_file, args.options.threads));
+  }
   std::vector<Observable>& all = args.run.observables;
   for (Text pauli : args.paulis) all.emplace_back(pauli);
   for (Text file : args.observable_files) {
     std::ranges::move(load_observables(file), std::back_inserter(all));
+  }
+  if (args.run.variances && all.empty()) {
+    throw InputError("--variance needs an observable; add --expect or --observable");
   }
   return args.run;
 }
@@ -174,6 +183,11 @@ CLI::App& add_file_command(CLI::App& app, Text name, Text help, Arguments& args)
   add_circuit_options(command, args);
   add_job_options(command, args.options);
   add_number(command, "--shots", args.run.shots, 0, kMaxShots, "Samples to draw; 1024 by default");
+  command
+      .add_option(
+          "--initial-state", args.initial_file,
+          "Start from this vector or density matrix, as numpy.save or --save-state wrote it")
+      ->type_name("FILE.npy");
   add_noise_options(command, args);
   command
       .add_option_function<std::string>(
@@ -207,6 +221,7 @@ void add_run(CLI::App& app, Arguments& args) {
          },
          "Write the state vector or density matrix, for numpy.load")
       ->type_name("FILE.npy");
+  run.add_flag("--variance", args.run.variances, "Also report the variance of each observable");
   run.add_flag("--records", args.records, "Print the bits of every shot, by register");
   run.callback([&args, indices] {
     for (Text index : indices->results()) {

@@ -69,6 +69,10 @@ std::string as_json(const Result& result, const RunOptions& run, const Report& r
     object["expectations"] = result.expectations;
     object["standard_errors"] = result.standard_errors;
   }
+  if (run.variances) {
+    object["variances"] = result.variances;
+    object["variance_errors"] = result.variance_errors;
+  }
 
   // There may be millions of counts, so they are written as text and never held as a JSON tree.
   std::string text = object.dump();
@@ -95,14 +99,18 @@ std::string as_text(std::complex<double> value) {
 // A lone Pauli string stands for itself, and a sum has its place in the list.
 std::string expectations_as_text(const Result& result, const RunOptions& run) {
   std::ostringstream text;
+  const auto print = [&](double value, double error) {
+    text << std::setprecision(result.precision == Precision::kSingle ? 6 : 10) << value + 0.0;
+    if (error != 0) text << " +- " << std::setprecision(2) << error;
+  };
   for (std::size_t i = 0; i < run.observables.size(); ++i) {
     const auto terms = run.observables[i].terms();
     const bool lone = terms.size() == 1 && terms[0].weight == 1 && !terms[0].factors.empty();
-    text << '<' << (lone ? terms[0].text() : "observable " + std::to_string(i))
-         << "> = " << std::setprecision(result.precision == Precision::kSingle ? 6 : 10)
-         << result.expectations[i] + 0.0;
-    if (result.standard_errors[i] != 0) {
-      text << " +- " << std::setprecision(2) << result.standard_errors[i];
+    text << '<' << (lone ? terms[0].text() : "observable " + std::to_string(i)) << "> = ";
+    print(result.expectations[i], result.standard_errors[i]);
+    if (run.variances) {
+      text << ", variance ";
+      print(result.variances[i], result.variance_errors[i]);
     }
     text << '\n';
   }

@@ -43,9 +43,6 @@ std::string PauliTerm::text() const {
 }
 
 Observable& Observable::add(std::string_view pauli, double weight) {
-  if (!std::isfinite(weight)) {
-    refuse_pauli(pauli, "its weight is " + std::to_string(weight) + "; use a finite number");
-  }
   constexpr std::string_view kSpace = " \t\r\n";
   PauliTerm term{.factors = {}, .weight = weight};
   for (std::size_t first = pauli.find_first_not_of(kSpace); first != std::string_view::npos;) {
@@ -58,11 +55,32 @@ Observable& Observable::add(std::string_view pauli, double weight) {
       twice != term.factors.end()) {
     refuse_pauli(pauli, "qubit " + std::to_string(twice->qubit) + " is named twice");
   }
+  return add(std::move(term));
+}
+
+Observable& Observable::add(const Observable& other, double weight) {
+  for (std::size_t i = 0, count = other.terms_.size(); i < count; ++i) {
+    add({other.terms_[i].factors, other.terms_[i].weight * weight});
+  }
+  last_matrix_qubit_ = std::max(last_matrix_qubit_, other.last_matrix_qubit_);
+  return *this;
+}
+
+Observable& Observable::add(PauliTerm term) {
+  if (!std::isfinite(term.weight)) {
+    refuse_pauli(term.text(),
+                 "its weight is " + std::to_string(term.weight) + "; use a finite number");
+  }
   terms_.push_back(std::move(term));
   return *this;
 }
 
 void Observable::check_width(int num_qubits) const {
+  if (last_matrix_qubit_ >= num_qubits) {
+    throw InputError("an observable's matrix is on qubit " + std::to_string(last_matrix_qubit_) +
+                     ", which is out of range: there are qubits 0 to " +
+                     std::to_string(num_qubits - 1));
+  }
   for (const PauliTerm& term : terms_) {
     if (term.factors.empty() || term.factors.back().qubit < num_qubits) continue;
     refuse_pauli(term.text(), "qubit " + std::to_string(term.factors.back().qubit) +

@@ -1,6 +1,7 @@
 // Pauli strings, and observables as weighted sums of them.
 #pragma once
 
+#include <complex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ struct PauliTerm {
   std::string text() const;  // Without the weight: "X0 Z3".
 };
 
+// A matrix on k qubits is up to 4^k Pauli strings, and 2^k reads of the state.
+inline constexpr int kMaxHermitianQubits = 8;
+
 // Calls throw InputError, quoting the Pauli string.
 class Observable {
  public:
@@ -34,12 +38,23 @@ class Observable {
 
   Observable& add(std::string_view pauli, double weight);
 
+  // A Hermitian matrix, row by row, as its Pauli terms. qubits[0] is the least significant bit of
+  // its indices.
+  Observable& add(std::span<const std::complex<double>> matrix, std::span<const int> qubits,
+                  double weight = 1);
+
+  Observable& add(const Observable& other, double weight);
+
+  // Its factors ascend.
+  Observable& add(PauliTerm term);
+
   std::span<const PauliTerm> terms() const { return terms_; }
 
   void check_width(int num_qubits) const;
 
  private:
   std::vector<PauliTerm> terms_;
+  int last_matrix_qubit_ = -1;  // No term need name it.
 };
 
 }  // namespace qstride

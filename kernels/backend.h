@@ -72,6 +72,11 @@ class Backend {
   // Copies the amplitudes of a range, in its order and the state's precision, to host memory.
   virtual void gather(int live_bits, const AffineRange& range, void* out) = 0;
 
+  // The same to the device's memory. Like a pass, it may return before it is done.
+  virtual void gather_on_device(int live_bits, const AffineRange& range, void* out) {
+    gather(live_bits, range, out);
+  }
+
   // Sums |amplitude|^2 over a range of live addresses. Item i of the range goes to the element of
   // `out` that the bits of i under the mask `kept` number. The highest bits of the columns ascend.
   virtual void marginal(const AffineRange& range, Index kept, std::span<double> out) = 0;

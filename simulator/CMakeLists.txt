@@ -12,6 +12,12 @@ qstride_module(simulator
     density/averager.cpp density/density.cpp density/doubler.cpp density/estimate.cpp
     density/liveness.cpp density/mixed_readout.cpp density/pool.cpp density/runner.cpp
     density/sampler.cpp density/superoperator.cpp
-    expectation.cpp loops.cpp method.cpp whole_file.cpp
-  LINKS qstride_channel qstride_circuits qstride_kernels qstride_kernels_cpu)
+    expectation.cpp loops.cpp method.cpp whole_file.cpp with_variances.cpp
+    state/array.cpp state/initial_state.cpp state/measures.cpp state/npy_reader.cpp
+    state/overlap.cpp state/fidelity.cpp state/reduced.cpp state/spectrum.cpp state/start.cpp
+    state/impl.cpp state/support.cpp
+  LINKS qstride_channel qstride_circuits qstride_kernels qstride_kernels_cpu
+  HEADER_ONLY_LINKS Eigen3::Eigen)
+# Eigen is slow to compile, and this file includes nothing that changes often.
+set_source_files_properties(state/spectrum.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(qstride_simulator PRIVATE QSTRIDE_VERSION="${PROJECT_VERSION}")

@@ -36,6 +36,7 @@ class Engine {
 
   Device device() const { return options_.device; }
   Precision precision() const { return options_.precision; }
+  int threads() const { return options_.threads; }
   const kernels::PassLimits& limits() const { return limits_; }
 
   // The qubits, padded to one tile.

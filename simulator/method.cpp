@@ -7,6 +7,7 @@
 #include "simulator/branch/trajectories.h"
 #include "simulator/circuit_gates.h"
 #include "simulator/density/estimate.h"
+#include "simulator/state/initial_state.h"
 #include "simulator/wires.h"
 
 namespace qstride {
@@ -33,20 +34,35 @@ void refuse_amplitudes_of_matrix() {
       "matrix");
 }
 
+Method method_from(const InitialState* initial, const Circuit& circuit, Method asked) {
+  if (initial == nullptr) return asked;
+  initial->check_width(circuit.num_qubits());
+  if (!initial->is_density_matrix()) return asked;
+  if (asked == Method::kAuto || asked == Method::kDensity) return Method::kDensity;
+  throw InputError("the initial state is a density matrix, which the method " +
+                   std::string(to_string(asked)) + " does not take; use auto or density");
+}
+
+Options options_from(const InitialState* initial, Options asked) {
+  if (initial != nullptr && initial->on_gpu() && asked.device == Device::kAuto) {
+    asked.device = Device::kGpu;
+  }
+  return asked;
+}
+
 Method choose_method(const Circuit& circuit, const Outline& outline, const Options& options,
                      const RunOptions& run, bool keeps_shots) {
   if (!run.amplitudes.empty()) require_one_state(circuit, outline, "amplitudes");
-  if (run.method == Method::kDensity) {
+  if (method_from(run.initial.get(), circuit, run.method) == Method::kDensity) {
     if (!run.amplitudes.empty()) refuse_amplitudes_of_matrix();
-    return run.method;
+    return Method::kDensity;
   }
   if (!run.save_state.empty()) require_one_state(circuit, outline, "a state to save");
   if (run.method == Method::kStatevector) refuse_channels(circuit);
   if (run.method != Method::kAuto) return run.method;
   if (outline.is_static()) return Method::kStatevector;
 
-  Wires wires(circuit.num_qubits());
-  wires.add(circuit);
+  const Wires wires(circuit, run.initial != nullptr);
   const bool observed = !run.observables.empty();
   const density::Work work(circuit, outline, keeps_shots ? run.shots : 0, observed);
   if (observed) {

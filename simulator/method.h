@@ -14,4 +14,9 @@ Method choose_method(const Circuit& circuit, const Outline& outline, const Optio
 
 [[noreturn]] void refuse_amplitudes_of_matrix();
 
+// What an initial state, which may be null, settles: a matrix needs Method::kDensity, and under
+// Device::kAuto an array on the GPU stays there. Throws InputError if it does not fit the job.
+Method method_from(const InitialState* initial, const Circuit& circuit, Method asked);
+Options options_from(const InitialState* initial, Options asked);
+
 }  // namespace qstride

@@ -14,6 +14,7 @@
 
 namespace qstride {
 
+class InitialState;
 class NoiseModel;
 
 enum class Device { kAuto, kCpu, kGpu };
@@ -53,7 +54,9 @@ struct RunOptions {
   std::shared_ptr<const NoiseModel> noise;  // Adds its errors to the circuit, unless null.
   Progress progress;
   Method method = Method::kAuto;
-  std::vector<Observable> observables{};  // Those whose expectation values to report.
+  std::vector<Observable> observables{};          // Those whose expectation values to report.
+  bool variances = false;                         // Whether to report theirs too.
+  std::shared_ptr<const InitialState> initial{};  // In place of |0...0>, unless null.
 };
 
 }  // namespace qstride

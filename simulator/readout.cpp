@@ -37,6 +37,21 @@ void check_indices(std::span<const std::uint64_t> indices, int num_qubits) {
   }
 }
 
+void check_qubits(std::span<const int> qubits, int num_qubits) {
+  for (const int qubit : qubits) {
+    if (qubit < 0 || qubit >= num_qubits) {
+      throw InputError("qubit " + std::to_string(qubit) +
+                       " is out of range: the state has qubits 0 to " +
+                       std::to_string(num_qubits - 1));
+    }
+  }
+  std::vector<int> sorted(qubits.begin(), qubits.end());
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+    throw InputError("qubit " + std::to_string(*twice) + " is listed twice");
+  }
+}
+
 void check_shots(std::uint64_t shots) {
   if (shots > kMaxShots) {
     throw InputError(std::to_string(shots) + " shots are more than the limit of " +
@@ -66,18 +81,7 @@ std::vector<std::complex<double>> Readout::amplitudes(
 }
 
 std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_bits) const {
-  for (const int qubit : qubits) {
-    if (qubit < 0 || qubit >= wires_.num_qubits()) {
-      throw InputError("qubit " + std::to_string(qubit) +
-                       " is out of range: the state has qubits 0 to " +
-                       std::to_string(wires_.num_qubits() - 1));
-    }
-  }
-  std::vector<int> sorted(qubits.begin(), qubits.end());
-  std::ranges::sort(sorted);
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    throw InputError("qubit " + std::to_string(*twice) + " is listed twice");
-  }
+  check_qubits(qubits, wires_.num_qubits());
   require_host_memory("the probabilities",
                       std::ldexp(2.0 * sizeof(double), static_cast<int>(qubits.size())));
   Vectors outcome;

@@ -17,6 +17,7 @@ namespace qstride {
 
 // These throw InputError.
 void check_indices(std::span<const std::uint64_t> indices, int num_qubits);
+void check_qubits(std::span<const int> qubits, int num_qubits);
 void check_shots(std::uint64_t shots);
 
 // The one that gives a Pauli string's value, without its weight. Nothing if the string leads out of

@@ -74,6 +74,8 @@ struct Result {
   // Of RunOptions::observables, in order. An exact value has the standard error 0.
   std::vector<double> expectations;
   std::vector<double> standard_errors;
+  std::vector<double> variances;  // The same, with RunOptions::variances.
+  std::vector<double> variance_errors;
   std::size_t passes = 0;
   Timing timing_ms;
   std::vector<std::string> warnings;  // Where the noise model and the circuit do not meet.

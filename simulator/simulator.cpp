@@ -12,8 +12,10 @@
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
 #include "simulator/schedule/scheduler.h"
+#include "simulator/state/start.h"
 #include "simulator/stopwatch.h"
 #include "simulator/with_noise.h"
+#include "simulator/with_variances.h"
 
 namespace qstride {
 
@@ -21,6 +23,12 @@ Simulator::Simulator(const Options& options) : options_(options) { check_options
 
 Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
   if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::run, this));
+  if (const Options settled = options_from(run.initial.get(), options_);
+      settled.device != options_.device) {
+    return Simulator(settled).run(circuit, run);
+  }
+  if (run.variances)
+    return with_variances(run, [&](const RunOptions& more) { return this->run(circuit, more); });
   // Whatever can be refused is refused before the long part.
   check_shots(run.shots);
   check_indices(run.amplitudes, circuit.num_qubits());
@@ -41,7 +49,7 @@ Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
 Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
                              const RunOptions& run) const {
   State state(circuit.num_qubits(), options_);
-  state.make_room(circuit, false);
+  state.make_room(circuit, false, run.initial.get(), run.progress);
   std::optional<NpyFile> file;
   if (!run.save_state.empty()) {
     state.raw_bytes();
@@ -67,7 +75,7 @@ Result Simulator::run_density(const Circuit& circuit, const Outline& outline,
   // The shots need outcomes that the saved matrix has averaged away, and get a run of their own.
   {
     State state(circuit.num_qubits(), options_, Method::kDensity);
-    state.make_room(circuit, false);
+    state.make_room(circuit, false, run.initial.get(), run.progress);
     state.raw_bytes();
     NpyFile file(run.save_state, state.precision(), state.num_qubits(), /*matrix=*/true);
     state.run(circuit, run.progress);
@@ -80,22 +88,28 @@ Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) co
   if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
   const Outline outline(circuit);
   RunOptions settled = run;
-  settled.method = choose_method(circuit, outline, options_, run, /*keeps_shots=*/false);
+  settled.method = choose_method(circuit, outline, options_from(run.initial.get(), options_), run,
+                                 /*keeps_shots=*/false);
   if (settled.method == Method::kDensity || outline.is_static()) settled.shots = 0;
   return this->run(circuit, settled);
 }
 
-State Simulator::state(const Circuit& circuit, const Progress& progress, Method method) const {
-  State state(circuit.num_qubits(), options_, method);
-  state.apply(circuit, progress);
+State Simulator::state(const Circuit& circuit, const Progress& progress, Method method,
+                       const InitialState* initial) const {
+  State state(circuit.num_qubits(), options_from(initial, options_),
+              method_from(initial, circuit, method));
+  state.apply(circuit, progress, initial);
   return state;
 }
 
 PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run) const {
   if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::plan, this));
+  if (const Options settled = options_from(run.initial.get(), options_);
+      settled.device != options_.device) {
+    return Simulator(settled).plan(circuit, run);
+  }
   const Outline outline(circuit);
-  Wires wires(circuit.num_qubits());
-  wires.add(circuit);
+  const Wires wires(circuit, run.initial != nullptr);
   PlanSummary summary;
   summary.method = choose_method(circuit, outline, options_, run);
   const bool mixed = summary.method == Method::kDensity;
@@ -110,9 +124,12 @@ PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run) const
   summary.bytes_free = engine.bytes_free();
 
   const Stopwatch watch;
+  const schedule::QubitMap start = run.initial
+                                       ? initial_map(*run.initial, engine.address_bits(), mixed)
+                                       : schedule::QubitMap(engine.address_bits());
   schedule::Scheduler scheduler(
       mixed ? density::each_op_once(circuit, outline, wires) : CircuitGates(circuit, wires),
-      engine.limits(), schedule::QubitMap(engine.address_bits()));
+      engine.limits(), start);
   const auto half_share = [&](int bits) { return std::ldexp(0.5, bits - engine.address_bits()); };
   while (scheduler.advance()) {
     const kernels::Pass& pass = scheduler.pass();

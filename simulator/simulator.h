@@ -9,10 +9,12 @@
 
 #include "circuits/circuit.h"
 #include "gates/errors.h"
+#include "gates/variance.h"
 #include "kernels/errors.h"
 #include "simulator/options.h"
 #include "simulator/result.h"
 #include "simulator/state.h"
+#include "simulator/state/initial_state.h"
 
 namespace qstride {
 
@@ -55,8 +57,8 @@ class Simulator {
 
   // The state before the circuit's final measurements. Method::kDensity gives the density matrix,
   // and only it takes a circuit whose shots may end in different states.
-  State state(const Circuit& circuit, const Progress& progress = {},
-              Method method = Method::kAuto) const;
+  State state(const Circuit& circuit, const Progress& progress = {}, Method method = Method::kAuto,
+              const InitialState* initial = nullptr) const;
 
   // Plans without allocating or running. Of a circuit that branches, it plans each gate once.
   PlanSummary plan(const Circuit& circuit, const RunOptions& run = {}) const;

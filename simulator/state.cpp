@@ -1,8 +1,5 @@
 #include "simulator/state.h"
 
-#include <algorithm>
-#include <cmath>
-#include <functional>
 #include <mutex>
 #include <numeric>
 #include <string>
@@ -10,165 +7,22 @@
 
 #include "kernels/errors.h"
 #include "simulator/circuit_gates.h"
-#include "simulator/density/density.h"
 #include "simulator/density/mixed_readout.h"
 #include "simulator/method.h"
 #include "simulator/misread.h"
 #include "simulator/npy_file.h"
 #include "simulator/readout.h"
 #include "simulator/seed.h"
-#include "simulator/statevector.h"
+#include "simulator/state/impl.h"
+#include "simulator/state/start.h"
 #include "simulator/stopwatch.h"
 
 namespace qstride {
-namespace {
-
-// The state goes to the host in pieces of this many bits, with a call of `progress` between them.
-constexpr int kPieceBits = 22;
-
-// A smaller state can always grow beside itself.
-constexpr int kLargeQubits = 26;
-
-Engine matrix_engine(const Options& options, int wires, const Circuit* circuit) {
-  Engine engine = density::engine_for(
-      options, wires,
-      circuit != nullptr ? density::Work(*circuit, Outline(*circuit), 0, true) : density::Work());
-  density::require_room(engine, wires);
-  return engine;
-}
-
-}  // namespace
-
-struct State::Impl {
-  Impl(int num_qubits, const Options& chosen, bool as_matrix)
-      : options(chosen), mixed(as_matrix), wires(num_qubits) {}
-
-  void check_whole() const {
-    if (lost) throw InputError("this state was lost when a circuit on it stopped half way");
-  }
-
-  // Leaves everything as it was if the wider state does not fit.
-  void widen(const Wires& wider, const Circuit* circuit = nullptr, bool may_grow_later = false) {
-    check_whole();
-    if (!amplitudes || (mixed ? 2 : 1) * wider.count() > amplitudes->map.size()) {
-      const Stopwatch watch;
-      Options kept = options;
-      if (amplitudes && amplitudes->engine.device() == Device::kGpu) kept.device = Device::kGpu;
-      const std::size_t gates = circuit != nullptr ? circuit->num_gates() : 0;
-      Engine engine =
-          mixed ? matrix_engine(kept, wider.count(), circuit) : Engine(kept, wider.count(), gates);
-      if (may_grow_later && !mixed) engine = leave_room(engine, gates);
-      amplitudes = amplitudes ? std::make_unique<Statevector>(engine, *amplitudes)
-                              : std::make_unique<Statevector>(engine);
-      timing.allocate = watch.milliseconds();
-    }
-    wires = wider;
-  }
-
-  // Growing needs the old and the new state at once. Where that would stop a state from reaching a
-  // width that fits, it takes that width's memory now.
-  Engine leave_room(const Engine& needed, std::size_t gates) const {
-    const int idle = wires.num_qubits() - needed.address_bits();
-    if (needed.address_bits() < kLargeQubits || idle <= 0) return needed;
-    const double whole = std::ldexp(needed.bytes_needed(), idle);
-    const auto free = static_cast<double>(needed.bytes_free());
-    if (whole > free || whole + needed.bytes_needed() <= free) return needed;
-    Options same = options;
-    same.device = needed.device();
-    return {same, wires.num_qubits(), gates};
-  }
-
-  Statevector& state() {
-    check_whole();
-    if (!amplitudes) widen(wires);
-    return *amplitudes;
-  }
-
-  // Returns the number of passes.
-  std::size_t run(const Circuit& circuit, const Progress& progress) {
-    if (mixed) {
-      circuit.parameter_values({});  // A missing one must not lose the state.
-      lost = true;
-      const std::size_t count =
-          density::evolve(amplitudes, circuit, wires, options.threads, progress);
-      lost = normalised = false;
-      return count;
-    }
-    CircuitGates gates(circuit, wires);
-    double done = 0;
-    const kernels::Poll poll = [&](double share) {
-      done = std::max(done, share * gates.share_read());
-      if (progress) progress(done);
-    };
-    lost = true;
-    const std::size_t count = amplitudes->run(std::ref(gates), poll);
-    amplitudes->backend->wait(poll);
-    lost = false;
-    return count;
-  }
-
-  // Runs `read` with the state to itself, and times it.
-  template <class Read>
-  auto timed(Read read) {
-    const std::scoped_lock lock(mutex);
-    if (state().map.live_bits == 0) run(Circuit(1), {});
-    struct Record {
-      double& elapsed;
-      Stopwatch watch;
-      ~Record() { elapsed = watch.milliseconds(); }
-    } const record{timing.readout, {}};
-    return read();
-  }
-
-  // For the amplitudes, or the entries of a density matrix.
-  template <class Read>
-  auto read_raw(Read read) {
-    return timed([&] {
-      if (mixed && !std::exchange(normalised, true)) density::normalise(*amplitudes, wires);
-      return read(Readout(*amplitudes->backend, amplitudes->map, raw_wires()));
-    });
-  }
-
-  // For what measuring gives.
-  template <class Read>
-  auto read_outcomes(Read read) {
-    if (!mixed) return read_raw(read);
-    return timed([&] {
-      const Statevector pure = density::MixedReadout(*amplitudes, wires).outcomes(options.threads);
-      return read(Readout(*pure.backend, pure.map, wires));
-    });
-  }
-
-  Wires raw_wires() const { return mixed ? wires.doubled() : wires; }
-
-  // Calls `take` with the first index and the bits of each piece.
-  template <class Take>
-  void for_pieces(const Progress& progress, Take take) const {
-    const int qubits = raw_wires().num_qubits();
-    const int bits = std::min(qubits, kPieceBits);
-    const std::uint64_t size = kernels::bit(qubits);
-    for (std::uint64_t first = 0; first < size; first += kernels::bit(bits)) {
-      if (progress) progress(static_cast<double>(first) / static_cast<double>(size));
-      take(first, bits);
-    }
-  }
-
-  const Options options;
-  const bool mixed;
-  // Recursive, so that a progress callback which looks at the state is refused and does not hang.
-  std::recursive_mutex mutex;
-  Wires wires;
-  std::unique_ptr<Statevector> amplitudes;  // From their first use.
-  bool lost = false;
-  bool normalised = false;  // Rounding lets the trace of a density matrix drift.
-  std::size_t passes = 0;
-  Timing timing;
-};
 
 State::State(int num_qubits, const Options& options, Method method) : num_qubits_(num_qubits) {
   check_options(options);
   impl_ =
-      std::make_unique<Impl>(Circuit(num_qubits).num_qubits(), options, method == Method::kDensity);
+      std::make_shared<Impl>(Circuit(num_qubits).num_qubits(), options, method == Method::kDensity);
 }
 
 State::State(State&&) noexcept = default;
@@ -213,23 +67,33 @@ void State::check_width(const Circuit& circuit) const {
 }
 
 void State::apply(const Circuit& circuit, const Progress& progress) {
+  apply(circuit, progress, nullptr);
+}
+
+void State::apply(const Circuit& circuit, const Progress& progress, const InitialState* initial) {
   check_width(circuit);
   const Outline outline(circuit);
   if (!impl_->mixed) require_one_state(circuit, outline, "a state");
   const std::scoped_lock lock(impl_->mutex);
-  make_room(circuit, true);
+  make_room(circuit, true, initial, progress);
   run(circuit, progress);
 }
 
-void State::make_room(const Circuit& circuit, bool may_grow_later) {
+void State::make_room(const Circuit& circuit, bool may_grow_later, const InitialState* initial,
+                      const Progress& progress) {
   Wires wider = impl_->wires;
-  wider.add(circuit);
+  initial != nullptr ? wider.add_all() : wider.add(circuit);
   impl_->widen(wider, &circuit, may_grow_later);
+  if (initial == nullptr) return;
+  const Stopwatch watch;
+  start_from(*initial, *impl_->amplitudes, impl_->mixed, progress);
+  impl_->timing.allocate += watch.milliseconds();
 }
 
 void State::run(const Circuit& circuit, const Progress& progress) {
   const Stopwatch watch;
   impl_->passes = impl_->run(circuit, progress);
+  if (!impl_->loan.expired()) data();
   impl_->timing.simulate = watch.milliseconds();
 }
 
@@ -340,6 +204,29 @@ void* State::data() {
     impl_->lost = false;
     return impl_->amplitudes->row(0);
   });
+}
+
+std::shared_ptr<void> State::share() {
+  const std::scoped_lock lock(impl_->mutex);
+  void* const first = data();
+  std::shared_ptr<void> loan = impl_->loan.lock();
+  if (!loan) {
+    // The loan keeps the amplitudes, and lets go of them while the weak pointer still stands.
+    loan = {std::make_shared<std::shared_ptr<Impl>>(impl_), first};
+    impl_->loan = loan;
+    impl_->was_lent = true;
+  }
+  return loan;
+}
+
+std::shared_ptr<void> State::copy_on(Device device) {
+  const std::scoped_lock lock(impl_->mutex);
+  const void* const first = data();
+  const int bits = impl_->raw_wires().num_qubits();
+  const Engine engine({.device = device, .precision = precision()}, bits, 0);
+  const std::shared_ptr<kernels::Backend> copy = engine.allocate();
+  copy_amplitudes(engine, copy->data(), impl_->amplitudes->engine, first, bits);
+  return {copy, copy->data()};
 }
 
 }  // namespace qstride

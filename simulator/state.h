@@ -56,6 +56,25 @@ class State {
     return expectations({&observable, 1})[0];
   }
 
+  std::vector<double> variances(std::span<const Observable> observables,
+                                const Progress& progress = {}) const;
+
+  // The next four sum in double, give no memory to idle qubits, and move no amplitude.
+
+  // The 4^k entries of the density matrix of k qubits, row by row; qubits[0] is the least
+  // significant bit of an index.
+  std::vector<std::complex<double>> reduced(std::span<const int> qubits,
+                                            const Progress& progress = {}) const;
+
+  // Its von Neumann entropy, in bits.
+  double entropy(std::span<const int> qubits, const Progress& progress = {}) const;
+
+  // <this|other>, of state vectors of one width on any devices and in any precisions.
+  std::complex<double> overlap(const State& other, const Progress& progress = {}) const;
+
+  // |<this|other>|^2, and for density matrices (tr sqrt(sqrt(a) b sqrt(a)))^2.
+  double fidelity(const State& other, const Progress& progress = {}) const;
+
   // Measures all qubits `shots` times, without changing the state.
   Result sample(std::uint64_t shots, std::optional<std::uint64_t> seed = {},
                 const Progress& progress = {}) const;
@@ -64,7 +83,7 @@ class State {
   Result sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed = {},
                 const Progress& progress = {}) const;
 
-  // The next four give a density matrix as its 4^n entries, row by row.
+  // The next six give a density matrix as its 4^n entries, row by row.
 
   // The size of all 2^n amplitudes. Throws ResourceError if nothing could hold them.
   std::size_t raw_bytes() const;
@@ -79,12 +98,24 @@ class State {
   // The order holds until the next apply().
   void* data();
 
+  // The same address, with a share in the memory, which then outlives this object. While a copy of
+  // the pointer lives, apply() leaves natural order there. On a GPU the amplitudes are ready for
+  // any stream, and each later call first waits for all streams.
+  std::shared_ptr<void> share();
+
+  // As data(), and then a copy in memory of its own, on Device::kCpu or Device::kGpu.
+  std::shared_ptr<void> copy_on(Device device);
+
  private:
   friend class Simulator;
   struct Impl;
 
+  // Only a state that has not been used takes an initial one.
+  void apply(const Circuit& circuit, const Progress& progress, const InitialState* initial);
+
   // The two halves of apply(), which leave the check of the circuit to the caller.
-  void make_room(const Circuit& circuit, bool may_grow_later);
+  void make_room(const Circuit& circuit, bool may_grow_later, const InitialState* initial = nullptr,
+                 const Progress& progress = {});
   void run(const Circuit& circuit, const Progress& progress);
 
   // `measured` has the qubit of each classical bit, or -1.
@@ -94,7 +125,7 @@ class State {
   void save(NpyFile& file, const Progress& progress) const;
 
   int num_qubits_;
-  std::unique_ptr<Impl> impl_;
+  std::shared_ptr<Impl> impl_;
 };
 
 }  // namespace qstride

@@ -11,6 +11,10 @@ Wires Wires::all(int num_qubits) {
   return wires;
 }
 
+Wires::Wires(const Circuit& circuit, bool has_initial_state) : Wires(circuit.num_qubits()) {
+  has_initial_state ? add_all() : add(circuit);
+}
+
 void Wires::add(const Circuit& circuit) {
   const auto add_qubit = [this](int qubit) { add(qubit); };
   for (const Op& op : circuit.ops()) {

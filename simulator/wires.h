@@ -26,6 +26,9 @@ class Wires {
   // Qubit q on wire q.
   static Wires all(int num_qubits);
 
+  // Those that a run of the circuit needs. An initial state leaves no qubit idle.
+  Wires(const Circuit& circuit, bool has_initial_state);
+
   // Gives wires to the qubits that a circuit's gates and channels name.
   void add(const Circuit& circuit);
   void add_all();

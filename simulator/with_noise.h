@@ -15,8 +15,10 @@ auto with_noise(const Circuit& circuit, RunOptions run, const Job& job) {
   const Stopwatch watch;
   const bool counts_only =
       run.observables.empty() && run.amplitudes.empty() && run.save_state.empty();
-  NoisyCircuit noisy = apply_noise(*std::exchange(run.noise, nullptr), circuit,
-                                   counts_only ? KeepNoise::kOfCounts : KeepNoise::kOfState);
+  const KeepNoise keep = run.initial   ? KeepNoise::kAll
+                         : counts_only ? KeepNoise::kOfCounts
+                                       : KeepNoise::kOfState;
+  NoisyCircuit noisy = apply_noise(*std::exchange(run.noise, nullptr), circuit, keep);
   const double rewriting = watch.milliseconds();
   auto result = job(noisy.circuit, run);
   if constexpr (requires { result.timing_ms; }) {

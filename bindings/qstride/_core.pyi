@@ -24,9 +24,20 @@ _Params: TypeAlias = Mapping[str, float] | Mapping[Parameter, float] | None
 _Path: TypeAlias = str | os.PathLike[str]
 _Precision: TypeAlias = Literal["double", "single"]
 _Method: TypeAlias = Literal["statevector", "density", "trajectories"]
-_Observable: TypeAlias = str | Mapping[str, complex]
+_Observable: TypeAlias = (
+    str
+    | Hermitian
+    | Mapping[str, complex]
+    | Mapping[Hermitian, complex]
+    | Mapping[str | Hermitian, complex]
+)
 _Observables: TypeAlias = _Observable | Sequence[_Observable]
 _TimeUnit: TypeAlias = Literal["dt", "s", "ms", "us", "ns", "ps"]
+
+class _HasDLPack(Protocol):
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+_StateLike: TypeAlias = State | _HasDLPack | ArrayLike | _Path
 
 class _Controls(TypedDict, total=False):
     controls: _Indices | None
@@ -220,6 +231,10 @@ class Result:
     @property
     def timing_ms(self) -> _Timing: ...
 
+class Hermitian:
+    def __init__(self, matrix: ArrayLike, qubits: _Indices) -> None: ...
+    def paulis(self) -> dict[str, float]: ...
+
 class State:
     @property
     def num_qubits(self) -> int: ...
@@ -239,11 +254,28 @@ class State:
     def expectation(self, observable: _Observable) -> float: ...  # type: ignore[overload-overlap]
     @overload
     def expectation(self, observable: Sequence[_Observable]) -> NDArray[np.float64]: ...
+    @overload
+    def variance(self, observable: _Observable) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def variance(self, observable: Sequence[_Observable]) -> NDArray[np.float64]: ...
+    def reduced(self, qubits: _Indices | None = None) -> NDArray[np.complex128]: ...
+    def entropy(self, qubits: _Indices | None = None) -> float: ...
+    def overlap(self, other: _StateLike) -> complex: ...
+    def fidelity(self, other: _StateLike) -> float: ...
     def sample(self, shots: _Index = 1024, seed: _Index | None = None) -> Result: ...
     def apply(self, circuit: Circuit, params: _Params = None) -> Self: ...
     def numpy(self) -> NDArray[np.complexfloating[Any, Any]]: ...
     def save(self, path: _Path) -> None: ...
     def data_ptr(self) -> int: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[Any, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
 
 class Plan:
     @property
@@ -479,6 +511,7 @@ class Simulator:
         *,
         method: str = "auto",
         observables: _Observables = (),
+        initial_state: _StateLike | None = None,
     ) -> Result: ...
     # A float for one observable and an array for several; with standard_error, a pair of those.
     def expectation(
@@ -492,6 +525,20 @@ class Simulator:
         shots: _Index = 1024,
         seed: _Index | None = None,
         standard_error: bool = False,
+        initial_state: _StateLike | None = None,
+    ) -> Any: ...
+    def variance(
+        self,
+        circuit: Circuit,
+        observable: _Observables,
+        params: _Params = None,
+        noise: _Noise = None,
+        *,
+        method: str = "auto",
+        shots: _Index = 1024,
+        seed: _Index | None = None,
+        standard_error: bool = False,
+        initial_state: _StateLike | None = None,
     ) -> Any: ...
     def state(
         self,
@@ -500,6 +547,7 @@ class Simulator:
         noise: _Noise = None,
         *,
         method: str = "auto",
+        initial_state: _StateLike | None = None,
     ) -> State: ...
     def plan(
         self,
@@ -510,6 +558,7 @@ class Simulator:
         method: str = "auto",
         shots: _Index = 1024,
         observables: _Observables = (),
+        initial_state: _StateLike | None = None,
     ) -> Plan: ...
 
 class DeviceInfo:

@@ -99,7 +99,7 @@ std::optional<Array> view_torch(py::handle value, Role role, bool may_be_conjuga
   if (is_true(value.attr(kRequiresGrad)) &&
       is_true(imported(Library::kTorch).module.attr("is_grad_enabled")())) {
     throw InputError(role.name() +
-                     " requires a gradient, which qstride.tensor does not record; detach() it, or "
+                     " requires a gradient, which this call does not record; detach() it, or "
                      "call under torch.no_grad()");
   }
   const bool conjugated = is_true(value.attr(kIsConj)());
@@ -183,6 +183,18 @@ Array read_array(py::handle value, Role role, const Array* like, bool may_be_con
     const py::object readable = py::module_::import("qstride._arrays").attr("readable");
     object = readable(object, role.name(), like != nullptr ? like->object : py::none());
   }
+}
+
+Array read_foreign_array(py::handle value, Role role) {
+  if (library_of(value) != Library::kNone || !py::hasattr(value, "__dlpack_device__") ||
+      py::int_(py::tuple(value.attr("__dlpack_device__")())[0]).equal(py::int_(+kDLCPU))) {
+    return read_array(value, role);
+  }
+  std::optional<Array> array = view_capsule(value.attr("__dlpack__")(), role);
+  if (!array || !is_aligned(*array)) {
+    throw InputError(role.name() + " must hold real or complex floats, aligned to their size");
+  }
+  return std::move(*array);
 }
 
 Array writable_array(py::handle value, Role role) {

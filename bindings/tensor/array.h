@@ -48,6 +48,10 @@ struct Role {
 Array read_array(py::handle value, Role role, const Array* like = nullptr,
                  bool may_be_conjugated = false);
 
+// The same for a caller that returns no array, and so also takes any library's on a GPU. The caller
+// waits for the producer's streams.
+Array read_foreign_array(py::handle value, Role role);
+
 // Converts nothing.
 Array writable_array(py::handle value, Role role);
 

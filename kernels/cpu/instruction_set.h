@@ -35,6 +35,10 @@ struct InstructionSet {
   TileKernel<float> single_precision;
   TileKernel<double> double_precision;
 
+  // Of tridiagonalise(); see simd/reflect-inl.h.
+  void (*reflect_row)(std::size_t i, double* row, const double* vectors, double* product,
+                      std::size_t gap);
+
   template <class Real>
   const TileKernel<Real>& kernel() const {
     if constexpr (std::is_same_v<Real, float>) {

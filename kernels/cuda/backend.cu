@@ -91,6 +91,11 @@ class CudaBackend final : public Backend {
     cuda::gather(queue_, amplitudes(), live_bits, range, out);
   }
 
+  void gather_on_device(int live_bits, const AffineRange& range, void* out) override {
+    const Turn turn(queue_);
+    cuda::gather_on_device(queue_, amplitudes(), live_bits, range, out);
+  }
+
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
     const Turn turn(queue_);
     cuda::marginal(queue_, amplitudes(), range, kept, out);

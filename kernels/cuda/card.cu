@@ -107,6 +107,12 @@ std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape, 
 
 void* stream() { return Context::get().queue.stream(); }
 
+void wait_for_all_streams() {
+  Context::get();
+  const OnCard on_card;
+  check(cudaDeviceSynchronize(), "waiting for the card");
+}
+
 void copy(void* to, const void* from, std::size_t bytes) {
   const cudaStream_t stream = Context::get().queue.stream();
   const OnCard on_card;

@@ -1,4 +1,4 @@
-// Copies chosen amplitudes to the host.
+// Copies chosen amplitudes, to the host or within the card.
 #include "kernels/cuda/amplitude.cuh"
 #include "kernels/cuda/readout.cuh"
 
@@ -49,6 +49,17 @@ void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& ra
       check(cudaGetLastError(), "copying the state");
     });
   });
+}
+
+void gather_on_device(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range,
+                      void* out) {
+  const Masks columns(range.columns);
+  const std::size_t count = bit(columns.count);
+  with_amplitudes(state.precision, state.data, [&]<class Amp>(Amp* amplitudes) {
+    gather_kernel<<<blocks_for(count), kReadoutThreads, 0, queue.stream()>>>(
+        amplitudes, bit(live_bits), range.origin, columns, count, static_cast<Amp*>(out));
+  });
+  check(cudaGetLastError(), "copying the state");
 }
 
 }  // namespace qstride::kernels::cuda

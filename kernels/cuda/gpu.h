@@ -39,6 +39,9 @@ std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape,
 // The cudaStream_t of the shared queue, on which its passes run in order.
 void* stream();
 
+// Returns when the card has done all that the process has queued, on the streams of any library.
+void wait_for_all_streams();
+
 // Between host and device memory, either way, once all passes of the shared queue have run.
 void copy(void* to, const void* from, std::size_t bytes);
 

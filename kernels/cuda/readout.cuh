@@ -16,6 +16,8 @@ struct Amplitudes {
 
 void read(Queue& queue, Amplitudes state, std::span<const Index> addresses, std::span<Complex> out);
 void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out);
+void gather_on_device(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range,
+                      void* out);
 void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
               std::span<double> out);
 void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,

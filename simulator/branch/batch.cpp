@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/errors.h"
+#include "simulator/state/start.h"
 
 namespace qstride::branch {
 namespace {
@@ -67,8 +68,12 @@ std::size_t states_for(const Engine& engine, std::size_t rows, int backlogs) {
 }
 
 Backlog::Backlog(const Engine& engine, const Circuit& circuit, std::size_t capacity,
-                 std::size_t states)
-    : engine_(engine), circuit_(circuit), capacity_(capacity), states_left_(states - 1) {
+                 std::size_t states, const InitialState* initial)
+    : engine_(engine),
+      circuit_(circuit),
+      initial_(initial),
+      capacity_(capacity),
+      states_left_(states - 1) {
   spare_.push_back(std::make_unique<Statevector>(engine, capacity_));
 }
 
@@ -89,6 +94,7 @@ void Backlog::start(Batch& batch) {
   batch.state = find_state();
   batch.state->map = schedule::QubitMap(engine_.address_bits());
   batch.state->backend->use_rows(1);
+  if (initial_ != nullptr) start_from(*initial_, *batch.state);
   Shots all(shots_.begin(), shots_.end());
   std::make_heap(all.begin(), all.end());
   batch.rows.push_back({Classical(circuit_), std::move(all)});

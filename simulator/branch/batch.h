@@ -66,7 +66,8 @@ struct Child {
 // split, so it arrives as it was, to the last bit: the shots do not depend on the memory.
 class Backlog {
  public:
-  Backlog(const Engine& engine, const Circuit& circuit, std::size_t capacity, std::size_t states);
+  Backlog(const Engine& engine, const Circuit& circuit, std::size_t capacity, std::size_t states,
+          const InitialState* initial = nullptr);
 
   // Once it is empty. The shots stay where they are until it is empty again.
   void begin(std::span<const Shot> shots);
@@ -89,6 +90,7 @@ class Backlog {
 
   const Engine engine_;
   const Circuit& circuit_;
+  const InitialState* initial_;
   std::span<const Shot> shots_;
   std::size_t capacity_;
   std::size_t states_left_;  // That may still be allocated.

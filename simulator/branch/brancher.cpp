@@ -24,7 +24,7 @@ Brancher::Brancher(Job& job, const Engine& engine, std::size_t rows, std::size_t
                    kernels::Poll poll)
     : job_(job),
       poll_(std::move(poll)),
-      backlog_(engine, job.route.circuit(), rows, states),
+      backlog_(engine, job.route.circuit(), rows, states, job.run.initial.get()),
       collapser_(backlog_, job.route.wires(), job.dice, poll_),
       jumper_(job.route, backlog_, job.dice, poll_),
       walker_(job.route, jumper_, poll_) {}

@@ -13,9 +13,8 @@ const std::vector<int>* collapsed_qubits(const Op& op) {
   return nullptr;
 }
 
-Route::Route(const Circuit& circuit, Outline outline)
-    : circuit_(circuit), outline_(std::move(outline)), wires_(circuit.num_qubits()) {
-  wires_.add(circuit);
+Route::Route(const Circuit& circuit, Outline outline, bool has_initial_state)
+    : circuit_(circuit), outline_(std::move(outline)), wires_(circuit, has_initial_state) {
   const auto is_channel = [](const Op& op) { return std::holds_alternative<ChannelOp>(op); };
   if (std::ranges::none_of(circuit.ops(), is_channel)) return;
   postpone_wires();

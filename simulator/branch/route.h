@@ -31,7 +31,7 @@ class Route {
   };
 
   // The circuit outlives it.
-  Route(const Circuit& circuit, Outline outline);
+  Route(const Circuit& circuit, Outline outline, bool has_initial_state = false);
 
   const Circuit& circuit() const { return circuit_; }
   const Outline& outline() const { return outline_; }

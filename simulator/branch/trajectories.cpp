@@ -43,7 +43,8 @@ int count_workers(const Strategy& strategy, int threads, std::size_t parcels) {
 
 // An observable sees the last resets, which no sample does.
 Route route_of(const Circuit& circuit, const Outline& outline, const RunOptions& run) {
-  return {circuit, run.observables.empty() ? outline : Outline(circuit, /*observed=*/true)};
+  return {circuit, run.observables.empty() ? outline : Outline(circuit, /*observed=*/true),
+          run.initial != nullptr};
 }
 
 class Run {

@@ -20,7 +20,8 @@ class Averager {
     do {
       choices_made_ = 0;
       runner_.cover(first_ = 0, share_ = 1);
-      follow({initial != nullptr ? pool_.copy(*initial) : pool_.take(), Classical(job_.circuit)},
+      follow({initial != nullptr ? pool_.copy(*initial) : pool_.take(job_.initial),
+              Classical(job_.circuit)},
              false);
       while (!waiting_.empty()) {
         auto next = waiting_.extract(waiting_.begin());

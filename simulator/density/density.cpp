@@ -33,8 +33,7 @@ bool shots_give_average(const Circuit& circuit, const Outline& outline, const Li
 Result run_matrix(const Circuit& circuit, const Outline& outline, const Options& options,
                   const RunOptions& run, std::size_t most_matrices) {
   const Stopwatch total;
-  Wires wires(circuit.num_qubits());
-  wires.add(circuit);
+  const Wires wires(circuit, run.initial != nullptr);
   const Engine engine = engine_for(options, wires.count(), Work(circuit, outline, run));
   require_room(engine, wires.count());
   Pool pool(std::make_unique<Statevector>(engine), most_matrices);
@@ -48,7 +47,7 @@ Result run_matrix(const Circuit& circuit, const Outline& outline, const Options&
   result.expectations.resize(run.observables.size());
   result.standard_errors.resize(run.observables.size());
 
-  Job job{circuit, outline, wires, options.threads, run.progress};
+  Job job{circuit, outline, wires, options.threads, run.progress, run.initial.get()};
   double trace = 0;
   const Finish observe = [&](Matrix& matrix) {
     if (run.observables.empty()) return;
@@ -86,7 +85,12 @@ std::size_t evolve(Matrix& matrix, const Circuit& circuit, const Wires& wires, i
   Runner runner(job, Goal::kAverage);
   if (runner.liveness().split_count() == 0) {
     Branch only{std::move(matrix), Classical(circuit)};
-    runner.advance(only);
+    try {
+      runner.advance(only);
+    } catch (...) {
+      matrix = std::move(only.matrix);
+      throw;
+    }
     matrix = std::move(only.matrix);
     return job.passes;
   }
@@ -98,7 +102,13 @@ std::size_t evolve(Matrix& matrix, const Circuit& circuit, const Wires& wires, i
     if (sum) return add_to(*sum, *part, threads);
     sum = std::move(part);
   });
-  matrix = std::move(sum);
+  if (matrix) {
+    matrix->map = sum->map;
+    matrix->backend->copy_row(0, sum->row(0), sum->map.live_bits);
+    matrix->backend->wait({});
+  } else {
+    matrix = std::move(sum);
+  }
   return job.passes;
 }
 

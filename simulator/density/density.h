@@ -21,7 +21,8 @@ Result run_matrix(const Circuit& circuit, const Outline& outline, const Options&
                   const RunOptions& run, std::size_t most_matrices = SIZE_MAX);
 
 // Replaces a matrix by the average over the circuit's outcomes, before its final measurements.
-// Returns the number of passes. If it throws, the matrix is lost.
+// Returns the number of passes. If it throws, the entries are lost. A matrix that has been written
+// keeps its memory either way, since an exported array may point there.
 std::size_t evolve(Matrix& matrix, const Circuit& circuit, const Wires& wires, int threads,
                    const Progress& progress, std::size_t most_matrices = SIZE_MAX);
 

@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/gpu.h"
 #include "simulator/density/estimate.h"
+#include "simulator/state/start.h"
 #include "simulator/tensor/operations.h"
 
 namespace qstride::density {
@@ -43,6 +44,12 @@ Matrix Pool::take() {
   Matrix matrix = std::move(spare_.back());
   spare_.pop_back();
   matrix->map = schedule::QubitMap(engine_.address_bits());
+  return matrix;
+}
+
+Matrix Pool::take(const InitialState* initial) {
+  Matrix matrix = take();
+  if (initial != nullptr) start_from(*initial, *matrix, /*as_matrix=*/true);
   return matrix;
 }
 

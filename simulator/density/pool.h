@@ -21,7 +21,8 @@ class Pool {
   // How many more it will lend. One is out.
   std::size_t available();
 
-  Matrix take();  // |0...0><0...0|, not yet written.
+  Matrix take();                             // |0...0><0...0|, not yet written.
+  Matrix take(const InitialState* initial);  // The same if it is null.
   Matrix copy(const Statevector& original);
 
   // Null stands for one that the borrower keeps.

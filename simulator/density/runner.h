@@ -34,6 +34,7 @@ struct Job {
   const Wires& wires;
   int threads = 0;
   Progress progress{};
+  const InitialState* initial = nullptr;
   std::size_t passes = 0;
 };
 

@@ -40,7 +40,7 @@ class Sampler {
     for (std::size_t finished = 0; !waiting_.empty();) {
       Group group = std::move(waiting_.back());
       waiting_.pop_back();
-      if (!group.branch) group.branch = {pool_.take(), Classical(job_.circuit)};
+      if (!group.branch) group.branch = {pool_.take(job_.initial), Classical(job_.circuit)};
       Branch& branch = *group.branch;
       for (;; split(group, branch)) {
         runner_.cover(share(finished), share(finished + group.shots.size()));

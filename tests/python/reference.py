@@ -56,3 +56,25 @@ def scramble(circuit, seed=0):
         state = apply(apply(state, rotation("X", theta), [c], [b]), PAULI["X"], [d], [a])
         state = np.exp(1j * theta) * apply(state, np.eye(4)[[0, 2, 1, 3]], [a, b])
     return state
+
+
+def random_state(qubits, rng):
+    vector = rng.normal(size=2**qubits) + 1j * rng.normal(size=2**qubits)
+    return vector / np.linalg.norm(vector)
+
+
+def partial_trace(state, qubits):
+    """Of a vector or a density matrix; qubits[0] is the least significant bit of the result."""
+    width = len(state).bit_length() - 1
+    kept = [width - 1 - qubit for qubit in reversed(qubits)]
+    axes = kept + [axis for axis in range(width) if axis not in kept]
+    rows = np.arange(len(state)).reshape([2] * width).transpose(axes).reshape(2 ** len(kept), -1)
+    if state.ndim == 1:
+        return state[rows] @ state[rows].conj().T
+    return state[rows[:, None, :], rows[None, :, :]].sum(axis=2)
+
+
+def entropy(matrix):
+    values = np.linalg.eigvalsh(matrix)
+    values = values[values > 1e-15]
+    return -np.sum(values * np.log2(values))

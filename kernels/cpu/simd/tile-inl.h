@@ -12,6 +12,7 @@
 
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/simd/column_step-inl.h"
+#include "kernels/cpu/simd/reflect-inl.h"
 #include "kernels/cpu/simd/sweep-inl.h"
 #include "kernels/cpu/simd/transfer-inl.h"
 
@@ -49,7 +50,8 @@ void run_tile(const Program<Real>& program, Real* buffer, const Tile<Real>& tile
 inline InstructionSet instruction_set(std::string_view name) {
   return {name,
           {std::countr_zero(kLanes<float>), &exchange_tiles<float>, &run_tile<float>},
-          {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>}};
+          {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>},
+          &reflect_row};
 }
 
 }  // namespace qstride::kernels::cpu::HWY_NAMESPACE

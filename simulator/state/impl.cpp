@@ -1,0 +1,93 @@
+#include "simulator/state/impl.h"
+
+#include <cmath>
+#include <functional>
+
+#include "kernels/cuda/gpu.h"
+#include "simulator/circuit_gates.h"
+
+namespace qstride {
+namespace {
+
+// A smaller state can always grow beside itself.
+constexpr int kLargeQubits = 26;
+
+Engine matrix_engine(const Options& options, int wires, const Circuit* circuit) {
+  Engine engine = density::engine_for(
+      options, wires,
+      circuit != nullptr ? density::Work(*circuit, Outline(*circuit), 0, true) : density::Work());
+  density::require_room(engine, wires);
+  return engine;
+}
+
+}  // namespace
+
+void State::Impl::widen(const Wires& wider, const Circuit* circuit, bool may_grow_later) {
+  check_whole();
+  if (!amplitudes || (mixed ? 2 : 1) * wider.count() > amplitudes->map.size()) {
+    const Stopwatch watch;
+    Options kept = options;
+    if (amplitudes && amplitudes->engine.device() == Device::kGpu) kept.device = Device::kGpu;
+    const std::size_t gates = circuit != nullptr ? circuit->num_gates() : 0;
+    Engine engine =
+        mixed ? matrix_engine(kept, wider.count(), circuit) : Engine(kept, wider.count(), gates);
+    if (may_grow_later && !mixed) engine = leave_room(engine, gates);
+    amplitudes = amplitudes ? std::make_unique<Statevector>(engine, *amplitudes)
+                            : std::make_unique<Statevector>(engine);
+    timing.allocate = watch.milliseconds();
+  }
+  wires = wider;
+}
+
+Engine State::Impl::leave_room(const Engine& needed, std::size_t gates) const {
+  const int idle = wires.num_qubits() - needed.address_bits();
+  if (needed.address_bits() < kLargeQubits || idle <= 0) return needed;
+  const double whole = std::ldexp(needed.bytes_needed(), idle);
+  const auto free = static_cast<double>(needed.bytes_free());
+  if (whole > free || whole + needed.bytes_needed() <= free) return needed;
+  Options same = options;
+  same.device = needed.device();
+  return {same, wires.num_qubits(), gates};
+}
+
+std::size_t State::Impl::run(const Circuit& circuit, const Progress& progress) {
+  wait_for_borrowers();
+  if (mixed) {
+    circuit.parameter_values({});  // A missing one must not lose the state.
+    lost = true;
+    const std::size_t count =
+        density::evolve(amplitudes, circuit, wires, options.threads, progress);
+    lost = normalised = false;
+    return count;
+  }
+  CircuitGates gates(circuit, wires);
+  double done = 0;
+  const kernels::Poll poll = [&](double share) {
+    done = std::max(done, share * gates.share_read());
+    if (progress) progress(done);
+  };
+  lost = true;
+  const std::size_t count = amplitudes->run(std::ref(gates), poll);
+  amplitudes->backend->wait(poll);
+  lost = false;
+  return count;
+}
+
+Statevector& State::Impl::written() {
+  if (state().map.live_bits == 0) run(Circuit(1), {});
+  wait_for_borrowers();
+  return *amplitudes;
+}
+
+void State::Impl::wait_for_borrowers() const {
+  if (was_lent && amplitudes->engine.device() == Device::kGpu)
+    kernels::cuda::wait_for_all_streams();
+}
+
+Reduced State::Impl::reduce(std::span<const int> qubits, bool either_side,
+                            const Progress& progress) const {
+  return mixed ? reduce_matrix(*amplitudes, wires, qubits, progress)
+               : reduce_vector(*amplitudes, wires, qubits, either_side, progress);
+}
+
+}  // namespace qstride

@@ -1,0 +1,71 @@
+#include "simulator/state/overlap.h"
+
+#include <algorithm>
+#include <span>
+
+#include "simulator/state/support.h"
+
+namespace qstride {
+
+std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wires,
+                                   const Statevector& ket, const Wires& ket_wires,
+                                   const Progress& progress) {
+  using kernels::bit;
+  using kernels::Index;
+  using kernels::Vectors;
+
+  // Each bit of an amplitude's address in the ket is a parity of its address in the bra.
+  Support shared(bra.map, bra_wires);
+  Vectors ket_bits;
+  for (int b = 0; b < ket.map.size(); ++b) {
+    ket_bits.push_back((ket.map.address_of(0) & bit(b)) != 0 ? kernels::kNegated : 0);
+  }
+  for (int qubit = 0; qubit < bra_wires.num_qubits(); ++qubit) {
+    const kernels::Parity value = bra_wires.parity(bra.map, qubit);
+    if (ket_wires.is_idle(qubit)) {
+      shared.require_zero(value);
+      continue;
+    }
+    for (int b = 0; b < ket.map.size(); ++b) {
+      if ((ket.map.directions[ket_wires[qubit]] & bit(b)) != 0) ket_bits[b] ^= value;
+    }
+  }
+  for (int b = ket.map.live_bits; b < ket.map.size(); ++b) shared.require_zero(ket_bits[b]);
+  if (shared.empty) return 0;
+
+  // A piece takes the nearest directions of each state in turn, so that both are read in runs.
+  Vectors in_ket;
+  for (const Index step : shared.directions) in_ket.push_back(kernels::flips(ket_bits, step));
+  const kernels::Basis by_ket(in_ket);
+  const Vectors near_in_ket = kernels::Subspace(in_ket).reduced_rows();
+  const Vectors near_in_bra = kernels::Subspace(shared.directions).reduced_rows();
+  kernels::Basis order;
+  constexpr int kRunBits = 5;
+  for (int i = 0; i < std::min(kRunBits, in_ket.size()); ++i) order.add(near_in_bra[i]);
+  for (int i = 0; i < in_ket.size(); ++i) {
+    order.add(kernels::combine(shared.directions, by_ket.expand(near_in_ket[i]).selection));
+    order.add(near_in_bra[i]);
+  }
+
+  Workplace place = Workplace::of(bra.engine);
+  place.on_gpu &= ket.engine.device() == Device::kGpu;
+  const int bits = std::min(order.size(), place.piece_bits());
+  const auto between = std::span<const Index>(order.vectors()).subspan(bits);
+  Vectors bra_columns = order.vectors();
+  bra_columns.truncate(bits);
+  Vectors ket_columns;
+  for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
+  const PieceReader bras(bra, place, bra_columns, {std::int64_t{1} << bits});
+  const PieceReader kets(ket, place, ket_columns, {std::int64_t{1} << bits});
+  const WorkArray sum = WorkArray::zeros(place, {});
+  const Index pieces = bit(static_cast<int>(between.size()));
+  for (Index piece = 0; piece < pieces; ++piece) {
+    if (progress) progress(static_cast<double>(piece) / static_cast<double>(pieces));
+    const Index origin = shared.origin ^ kernels::combine(between, piece);
+    tensor::contract("i,i->", {bras.read(origin), kets.read(kernels::value_at(ket_bits, origin))},
+                     sum.view(), {.conjugate = {true, false}}, place.adding_to(sum.view()));
+  }
+  return sum.numbers()[0];
+}
+
+}  // namespace qstride

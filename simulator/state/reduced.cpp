@@ -1,0 +1,172 @@
+#include "simulator/state/reduced.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "simulator/readout.h"
+#include "simulator/state/spectrum.h"
+#include "simulator/state/support.h"
+
+namespace qstride {
+namespace {
+
+using kernels::bit;
+using kernels::Index;
+using kernels::Vectors;
+
+// A product of matrices runs at its full rate only if it sums over so many bits.
+constexpr int kFewestSummedBits = 8;
+
+// Calls `add` with each piece, whose modes are the `outer` ones and then a part of what is summed.
+template <class Add>
+void for_summed_pieces(const Statevector& state, Index origin, std::span<const Index> summed,
+                       std::initializer_list<Vectors> outer, int fewest_bits,
+                       const Progress& progress, Add add) {
+  const Workplace place = Workplace::of(state.engine);
+  tensor::Extents extents;
+  int room = place.piece_bits();
+  for (const Vectors& mode : outer) {
+    extents.push_back(std::int64_t{1} << mode.size());
+    room -= mode.size();
+  }
+  const int bits = std::min(std::max(room, fewest_bits), static_cast<int>(summed.size()));
+  extents.push_back(std::int64_t{1} << bits);
+  Vectors columns;
+  columns.append(summed.first(bits));
+  for (auto mode = std::rbegin(outer); mode != std::rend(outer); ++mode) columns.append(*mode);
+  const PieceReader reader(state, place, columns, extents);
+  const Index pieces = bit(static_cast<int>(summed.size()) - bits);
+  for (Index piece = 0; piece < pieces; ++piece) {
+    if (progress) progress(static_cast<double>(piece) / static_cast<double>(pieces));
+    add(reader.read(origin ^ kernels::combine(summed.subspan(bits), piece)));
+  }
+}
+
+WorkArray zero_blocks(const Workplace& place, const Reduced& shape) {
+  const int bits = shape.within.size();
+  // The sums, and their copy.
+  require_host_memory("the reduced density matrix",
+                      std::ldexp(2.0 * sizeof(Complex), shape.between.size() + 2 * bits));
+  const std::int64_t size = std::int64_t{1} << bits;
+  return WorkArray::zeros(place, {std::int64_t{1} << shape.between.size(), size, size});
+}
+
+std::vector<Complex> with_unit_trace(std::vector<Complex> blocks, std::size_t size) {
+  double trace = 0;
+  for (std::size_t row = 0; row < blocks.size() / size; ++row) {
+    Complex& diagonal = blocks[row * size + row % size];
+    diagonal.imag(0);
+    trace += diagonal.real();
+  }
+  for (const double factor = 1 / trace; Complex & entry : blocks) entry *= factor;
+  return blocks;
+}
+
+}  // namespace
+
+// The live addresses are spanned by directions that change only these qubits, those that change
+// only the others, and a rest that changes both. The others tell the points of the rest apart, so
+// each of those is a block: the product of a matrix of amplitudes with its adjoint.
+Reduced reduce_vector(const Statevector& state, const Wires& wires, std::span<const int> qubits,
+                      bool either_side, const Progress& progress) {
+  const Support support(state.map, wires);
+  Vectors values;
+  Vectors own = support.directions;
+  Vectors others = support.directions;
+  Index own_wires = 0;
+  for (const int qubit : qubits) {
+    values.push_back(wires.parity(state.map, qubit));
+    kernels::keep_constant(others, wires.parity(state.map, qubit));
+    if (!wires.is_idle(qubit)) own_wires |= bit(wires[qubit]);
+  }
+  for (int wire = 0; wire < wires.count(); ++wire) {
+    if ((own_wires & bit(wire)) == 0) kernels::keep_constant(own, state.map.parities[wire]);
+  }
+  if (either_side && others.size() < own.size()) std::swap(own, others);
+  kernels::Subspace spanned(own);
+  for (const Index step : others) spanned.add(step);
+  Vectors rest;
+  for (const Index step : support.directions) {
+    if (spanned.add(step)) rest.push_back(step);
+  }
+
+  Reduced reduced{.entries = {}, .origin = kernels::value_at(values, support.origin)};
+  for (const Index step : own) reduced.within.push_back(kernels::flips(values, step));
+  for (const Index step : rest) reduced.between.push_back(kernels::flips(values, step));
+  const Workplace place = Workplace::of(state.engine);
+  const WorkArray sums = zero_blocks(place, reduced);
+  for_summed_pieces(state, support.origin, others, {rest, own}, kFewestSummedBits, progress,
+                    [&](const tensor::ConstView& piece) {
+                      tensor::contract("cib,cjb->cij", {piece, piece}, sums.view(),
+                                       {.conjugate = {false, true}}, place.adding_to(sums.view()));
+                    });
+  reduced.entries = with_unit_trace(sums.numbers(), bit(own.size()));
+  return reduced;
+}
+
+// It reads only the entries that are diagonal in the other qubits.
+Reduced reduce_matrix(const Statevector& state, const Wires& wires, std::span<const int> qubits,
+                      const Progress& progress) {
+  const Vectors& directions = state.map.directions;
+  Reduced reduced;
+  Vectors rows;
+  Vectors columns;
+  Index own_wires = 0;
+  for (int k = 0; k < std::ssize(qubits); ++k) {
+    if (wires.is_idle(qubits[k])) continue;
+    const int wire = wires[qubits[k]];
+    own_wires |= bit(wire);
+    reduced.within.push_back(bit(k));
+    rows.push_back(directions[Wires::ket(wire)]);
+    columns.push_back(directions[Wires::bra(wire)]);
+  }
+  Vectors traced;
+  for (int wire = 0; wire < wires.count(); ++wire) {
+    if ((own_wires & bit(wire)) != 0) continue;
+    traced.push_back(directions[Wires::ket(wire)] ^ directions[Wires::bra(wire)]);
+  }
+  const Workplace place = Workplace::of(state.engine);
+  const WorkArray sums = zero_blocks(place, reduced);
+  for_summed_pieces(state, state.map.address_of(0), traced, {{}, rows, columns}, 0, progress,
+                    [&](const tensor::ConstView& piece) {
+                      tensor::reduce("cijb->cij", piece, sums.view(), {},
+                                     place.adding_to(sums.view()));
+                    });
+  reduced.entries = with_unit_trace(sums.numbers(), bit(rows.size()));
+  return reduced;
+}
+
+std::vector<Complex> Reduced::dense(int qubits) && {
+  if (origin == 0 && std::ranges::equal(within, kernels::unit_vectors(qubits))) {
+    return std::move(entries);
+  }
+  std::vector<Index> steps(bit(within.size()));
+  for (Index i = 0; i < steps.size(); ++i) steps[i] = kernels::combine(within, i);
+  std::vector<Complex> matrix(bit(2 * qubits));
+  auto entry = entries.begin();
+  for (Index block = 0; block < bit(between.size()); ++block) {
+    const Index first = origin ^ kernels::combine(between, block);
+    for (const Index row : steps) {
+      for (const Index column : steps)
+        matrix[(first ^ row) << qubits | (first ^ column)] = *entry++;
+    }
+  }
+  return matrix;
+}
+
+double Reduced::entropy(int threads, const Progress& progress) const {
+  const std::size_t block = bit(2 * within.size());
+  double sum = 0;
+  for (std::size_t first = 0; first < entries.size(); first += block) {
+    const std::vector<double> values =
+        eigenvalues(std::span(entries).subspan(first, block), threads, progress);
+    // Smaller ones are rounding, of which only the positive half would count.
+    const double least = 4 * std::numeric_limits<double>::epsilon() * std::ranges::max(values);
+    for (const double value : values) sum -= value > least ? value * std::log2(value) : 0;
+  }
+  return std::max(0.0, sum);
+}
+
+}  // namespace qstride
