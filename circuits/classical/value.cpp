@@ -26,7 +26,7 @@ constexpr auto kOperators = std::to_array<OperatorInfo>({
     {"+", 2, 9, kWidest}, {"-", 2, 9, kWidest},
     {"*", 2, 10, kWidest}, {"/", 2, 10, kToReal}, {"%", 2, 10, kWidest}, {"**", 2, 12, kToReal},
     {"-", 1, 11, kWidest}, {"!", 1, 11, kToInteger}, {"~", 1, 11, kIntegers},
-    {"xor", 2, 0, kIntegers}, {"div", 2, 0, kIntegers},
+    {"xor", 2, 0, kIntegers}, {"div", 2, 0, kIntegers}, {"index", 2, 0, kIntegers},
     {"int", 2, 0, kToInteger}, {"uint", 2, 0, kToInteger}, {"popcount", 1, 0, kIntegers},
     {"abs", 1, 0, kWidest}, {"float", 1, 0, kToReal},
     {"floor", 1, 0, kToReal}, {"ceiling", 1, 0, kToReal},
@@ -52,6 +52,12 @@ Value wrap(Wide value, Wide width, bool is_signed) {
   const Wide range = Wide{1} << width;
   value &= range - 1;
   return narrow(is_signed && value >= range / 2 ? value - range : value);
+}
+
+Value checked_index(Wide index, Wide size) {
+  if (index >= 0 && index < size) return narrow(index);
+  throw InputError("the index " + to_string(narrow(index)) + " must be from 0 to " +
+                   to_string(narrow(size - 1)) + "; test it first, or mask it");
 }
 
 // clang-format off
@@ -112,6 +118,7 @@ Value on_integers(Operator op, Wide a, Wide b) {
     case kMultiply: return narrow(bits * b);
     case kQuotient: return narrow(a / b);
     case kRemainder: return narrow(a % b);
+    case kInRange: return checked_index(a, b);
     case kNegate: return narrow(-a);
     case kAbs: return narrow(a < 0 ? -a : a);
     case kPopcount: return std::popcount(static_cast<std::uint64_t>(a));

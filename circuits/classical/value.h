@@ -52,13 +52,14 @@ enum class Operator : std::uint8_t {
   kOr, kAnd, kBitOr, kBitAnd, kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual,
   kShiftLeft, kShiftRight, kAdd, kSubtract, kMultiply, kDivide, kRemainder, kPower,
   kNegate, kNot, kInvert,
-  kXor, kQuotient, kInt, kUint, kPopcount, kAbs, kFloat, kFloor, kCeiling,
+  kXor, kQuotient, kInRange, kInt, kUint, kPopcount, kAbs, kFloat, kFloor, kCeiling,
   kSin, kCos, kTan, kArcsin, kArccos, kArctan, kExp, kLog, kSqrt,
 };
 // clang-format on
 
 // kDivide and kPower always give a real. kQuotient and kRemainder round towards zero. kInt and
 // kUint drop a fraction, and wrap the first operand to the width, 1 to 64, that the second gives.
+// kInRange gives the first operand, which must be from 0 to below the second.
 struct OperatorInfo {
   enum class Typing : std::uint8_t {
     kIntegers,   // Takes and gives integers.
@@ -77,7 +78,7 @@ std::span<const OperatorInfo> operator_table();
 inline const OperatorInfo& info_of(Operator op) { return operator_table()[static_cast<int>(op)]; }
 
 // The operands must have types that the operator takes. Throws InputError for an integer division
-// by zero, a negative shift, or a real that no integer can hold.
+// by zero, a negative shift, an index out of range, or a real that no integer can hold.
 Value compute(Operator op, Value a, Value b = {});
 
 }  // namespace qstride

@@ -139,6 +139,23 @@ TEST(QasmClassical, ABitChosenAtRunTimeCanBeAssigned) {
   EXPECT_EQ(result("int[4] v = -1; v[n] ^= 1; out[n + 1] = 1; out += v;", 3), "23");
 }
 
+TEST(QasmClassical, ABitChosenAtRunTimeMustLieInItsNumber) {
+  const auto circuit = [](const std::string& body) {
+    return parse("qubit q; bit[4] c; x q; c[2] = measure q; uint[4] n = c; " + body, "f");
+  };
+  for (const char* body :
+       {"if (c[n]) x q;", "c[n] = 1;", "c[0] = n[n];", "c[0] = c[int(n) - 5];"}) {
+    const std::string fault = refusal([&] { reference_distribution(circuit(body)); });
+    EXPECT_THAT(fault, HasSubstr("must be from 0 to 3")) << body;
+    EXPECT_EQ(refusal([&] { reference_distribution(from_json(to_json(circuit(body)), "f")); }),
+              fault);
+    EXPECT_NE(refusal([&] { reference_distribution(parse(to_qasm(circuit(body)), "f")); }),
+              "(accepted)");
+  }
+  expect_through_json(circuit("c[0] = n < 4 && c[n]; if (n < 4) c[1] = c[n]; c[3] = c[n - 2];"),
+                      {{"1100", 1}});
+}
+
 TEST(QasmClassical, QiskitsFunctionsDurationsAndResetsAreRead) {
   EXPECT_EQ(result("out = int(5 + 2 * sign(2.5 - n) + conj(n) + sign(n - n));", 3), "6");
   EXPECT_EQ(result("const duration d = 1us; if (d > 999ns && 2dt == 2dt && !(d < 1ns))"

@@ -67,9 +67,13 @@ TEST(QasmWriter, EveryOperatorKeepsItsValue) {
       const Expression a = parse_expression(first);
       if (a.is_real() && info.typing == OperatorInfo::Typing::kIntegers) continue;
       if (!a.is_real() && op >= Operator::kArcsin) continue;
+      if (op == Operator::kInRange && first != std::string("bits(2, 0)")) continue;
       Circuit circuit(2);
       circuit.add_register({"low", 0, 3}).append("x", {0}).measure({0}, {0}).measure({0}, {2});
-      const Expression value = Expression::apply(op, a, Value(info.operands == 2 ? 3 : 0));
+      const Expression value = Expression::apply(op, a,
+                                                 Value(op == Operator::kInRange ? 4
+                                                       : info.operands == 2     ? 3
+                                                                                : 0));
       circuit.append("ry", {1}, {0.4}).append_symbolic({.gate = "ry", .qubits = {1}}, {value});
       circuit.measure({1}, {3});
       EXPECT_LT(total_variation(reference_distribution(round_trip(circuit)),

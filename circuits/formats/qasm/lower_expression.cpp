@@ -156,7 +156,8 @@ std::optional<Lowering::LateBit> Lowering::late_bit(const Node& reference) {
   if (base.kind != Entity::Kind::kClassical || base.size() == 0 || base.size() > kWordBits) {
     return std::nullopt;
   }
-  return LateBit{base.place, chosen.number()};
+  return LateBit{base.place,
+                 Expression::apply(Operator::kInRange, chosen.number(), Value(base.size()))};
 }
 
 Operand Lowering::read(const LateBit& bit) {

@@ -77,7 +77,8 @@ std::string operation(const Expression& expression, const QasmNames& names) {
   if (is_comparison(node.op) || node.op == kAnd || node.op == kOr || node.op == kNot) {
     return "int[64](" + qasm_truth(expression, names) + ')';
   }
-  const bool could_wrap = node.op == kAdd || node.op == kSubtract || node.op == kMultiply;
+  const bool could_wrap =
+      node.op == kAdd || node.op == kSubtract || node.op == kMultiply || node.op == kInRange;
   const auto operand = node.is_real ? qasm_real : could_wrap ? signed_number : qasm_number;
   std::string a = operand(node.a, names);
   const std::string b = info.operands == 2 ? operand(node.b, names) : "";
@@ -92,6 +93,8 @@ std::string operation(const Expression& expression, const QasmNames& names) {
       return "((" + a + " / " + b + ") | 0)";
     case kShiftLeft:  // OpenQASM's << and ~ stop at the operand's width.
       return '(' + a + " * " + widened("(uint[64](1) << " + b + ')') + ')';
+    case kInRange:  // A negative shift stops the run in the same cases.
+      return '(' + a + " + int[64](uint[64](0) >> " + a + " >> (" + b + " - 1 - " + a + ")))";
     case kInvert:
       return "(-1 - " + a + ')';
     case kRemainder:
