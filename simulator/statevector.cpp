@@ -13,6 +13,31 @@ namespace {
 
 void ignore_progress(double /*share*/) {}
 
+std::size_t run_gates(const Engine& engine, kernels::Backend& backend, schedule::QubitMap& map,
+                      const schedule::Scheduler::Gates& gates, const kernels::Poll& poll,
+                      const Statevector::Prepare& prepare) {
+  double before = 0;
+  double after = 0;
+  const kernels::Poll within_pass = [&](double share) { poll(before + share * (after - before)); };
+  // Gates that only change the map can go on for long without a pass.
+  constexpr std::size_t kGatesBetweenPolls = 4096;
+  const auto polling_gates = [&, read = std::size_t{0}](Action& action) mutable {
+    if (++read % kGatesBetweenPolls == 0) within_pass(0);
+    return gates(action);
+  };
+  schedule::Scheduler scheduler(polling_gates, engine.limits(), map);
+  std::size_t count = 0;
+  for (; scheduler.advance(); ++count) {
+    after = scheduler.progress();
+    within_pass(0);
+    if (prepare) prepare(scheduler);
+    backend.run(scheduler.pass(), scheduler.coefficients(), within_pass);
+    before = after;
+  }
+  map = scheduler.map();
+  return count;
+}
+
 // CUDA sets up its kernels, copies and events at their first use. That belongs to starting it.
 void finish_starting_cuda(Precision precision) {
   const Engine engine({.device = Device::kGpu, .precision = precision}, 1, 0);
@@ -23,10 +48,9 @@ void finish_starting_cuda(Precision precision) {
     action = turn;
     return turns-- > 0;
   };
-  schedule::Scheduler scheduler(gates, engine.limits(), schedule::QubitMap(engine.address_bits()));
-  while (scheduler.advance())
-    backend->run(scheduler.pass(), scheduler.coefficients(), ignore_progress);
-  Readout(*backend, scheduler.map(), Wires::all(1)).sample({0}, 1, 0, {});
+  schedule::QubitMap map(engine.address_bits());
+  run_gates(engine, *backend, map, gates, ignore_progress, {});
+  Readout(*backend, map, Wires::all(1)).sample({0}, 1, 0, {});
 }
 
 }  // namespace
@@ -51,26 +75,7 @@ Statevector::Statevector(const Engine& chosen, const Statevector& narrow) : Stat
 
 std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll,
                              const Prepare& prepare) {
-  double before = 0;
-  double after = 0;
-  const kernels::Poll within_pass = [&](double share) { poll(before + share * (after - before)); };
-  // Gates that only change the map can go on for long without a pass.
-  constexpr std::size_t kGatesBetweenPolls = 4096;
-  const auto polling_gates = [&, read = std::size_t{0}](Action& action) mutable {
-    if (++read % kGatesBetweenPolls == 0) within_pass(0);
-    return gates(action);
-  };
-  schedule::Scheduler scheduler(polling_gates, engine.limits(), map);
-  std::size_t count = 0;
-  for (; scheduler.advance(); ++count) {
-    after = scheduler.progress();
-    within_pass(0);
-    if (prepare) prepare(scheduler);
-    backend->run(scheduler.pass(), scheduler.coefficients(), within_pass);
-    before = after;
-  }
-  map = scheduler.map();
-  return count;
+  return run_gates(engine, *backend, map, gates, poll, prepare);
 }
 
 void Statevector::sort(std::span<const int> wires) {

@@ -87,7 +87,7 @@ void halve(Statevector& state, int wire, bool value, std::vector<Complex> factor
   }
   lone.run(state, std::move(factors), poll);
 
-  for (Parity& parity : map.parities) parity ^= flips(parity, direction) ? wrong : 0;
+  follow_move(map.parities, wrong, direction);
   for (Index& step : map.directions) step ^= flips(wrong, step) ? direction : 0;
   --map.live_bits;
 }

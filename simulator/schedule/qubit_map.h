@@ -10,6 +10,12 @@ namespace qstride::schedule {
 // The scheduler speaks the pass program's language throughout.
 using namespace kernels;  // NOLINT(google-build-using-namespace)
 
+// Keeps the values of parities as the amplitudes at which `where` is 1 move along `direction`.
+// The direction must not flip `where`.
+inline void follow_move(Vectors& parities, Parity where, Index direction) {
+  for (Parity& parity : parities) parity ^= flips(parity, direction) ? where : 0;
+}
+
 struct QubitMap {
   // Natural order, with nothing written yet. A state smaller than a tile has idle extra qubits.
   explicit QubitMap(int qubits)

@@ -26,9 +26,8 @@ class Sorter {
     if (!tile_.contains(direction) && tile_.dimension() == limits_.tile_bits) close_pass();
     tile_.add(direction);
     moved_ = true;
-    for (Vectors* parities : {&qubits_, &origin_}) {
-      for (Parity& parity : *parities) parity ^= flips(parity, direction) ? wrong : 0;
-    }
+    follow_move(qubits_, wrong, direction);
+    follow_move(origin_, wrong, direction);
   }
 
   std::vector<Pass> finish() {
