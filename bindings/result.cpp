@@ -30,6 +30,7 @@ class LazyResult {
     for (const auto& [name, first, width] : pickled[10].cast<std::vector<NamedBits>>()) {
       result_.registers.push_back({name, first, width});
     }
+    if (pickled.size() == 11) return;  // From before there was a choice of method.
     result_.method = parse_method(pickled[11].cast<std::string>());
     result_.expectations = pickled[12].cast<std::vector<double>>();
     result_.standard_errors = pickled[13].cast<std::vector<double>>();

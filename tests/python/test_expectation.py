@@ -40,6 +40,12 @@ def test_idle_qubits_are_in_state_zero(sim, atol):
     np.testing.assert_allclose(sim.expectation(bell, strings), [1, 1, 0, -1, 0, -1, 0], atol=atol)
 
 
+def test_a_result_that_was_pickled_without_a_method_loads():
+    result, copy = qs.Simulator().run(qs.Circuit(1).h(0)), qs.Result.__new__(qs.Result)
+    copy.__setstate__(result.__getstate__()[:11])
+    assert (copy.counts, copy.method, copy.expectations) == (result.counts, "statevector", [])
+
+
 def test_a_result_keeps_its_values_when_pickled():
     result = qs.Simulator().run(qs.Circuit(1).x(0), observables=["Z0", {}])
     copy = pickle.loads(pickle.dumps(result))
