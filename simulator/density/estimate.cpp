@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <variant>
 
@@ -42,14 +43,52 @@ double seconds_on_cpu(const Options& options, int wires, const Work& work) {
   const double tiles = bytes / kBytesForACore;
   const double cores = tiles <= 1 ? 1 : std::min<double>(tiles, kernels::cpu::available_threads());
   return work.actions * kPlanningSeconds + work.stops * kCpuStopSeconds +
-         (work.actions + kActionsInAStop * work.stops) * bytes * kCoreSecondsPerByte / cores;
+         (work.sweeps + kActionsInAStop * work.stops) * bytes * kCoreSecondsPerByte / cores;
 }
 
 double seconds_on_gpu(const Options& options, int wires, const Work& work) {
   return (options.device == Device::kAuto ? kCudaStartSeconds : 0) +
          work.actions * kPlanningSeconds + work.stops * kGpuStopSeconds +
-         (work.actions + kActionsInAStop * work.stops) * matrix_bytes(options, wires) *
+         (work.sweeps + kActionsInAStop * work.stops) * matrix_bytes(options, wires) *
              kGpuSecondsPerByte;
+}
+
+// A channel on k qubits is a matrix of 16^k numbers, with up to 4^k products for each entry of the
+// state. The narrow ones of common noise fuse as gates do.
+void add_op(Work& work, const Op& op, double branches) {
+  constexpr double kNumbersInAnAction = 32;
+  double actions = gate_of(op) != nullptr ? 2 : 1;
+  double sweeps = actions;
+  if (const auto* noise = std::get_if<ChannelOp>(&op);
+      noise != nullptr && noise->qubits.size() > 1) {
+    const KrausForm& form = noise->channel->form();
+    const double row =
+        std::exp2(static_cast<double>(noise->qubits.size() * (form.kraus.size() > 1 ? 2 : 1)));
+    if (noise->qubits.size() > 2 || form.kind != KrausForm::Kind::kPauli) {
+      actions = std::max(row * row / kNumbersInAnAction, 2.0);
+      sweeps = row / 2;
+    }
+  }
+  work.actions += actions * branches;
+  work.sweeps += sweeps * branches;
+}
+
+// By how much a loop multiplies the branches. One that only waits for an outcome leaves a branch in
+// each round. With a counter or more outcomes, every round doubles them.
+double growth_in_loop(const Circuit& circuit, const Liveness& liveness, std::size_t first,
+                      std::size_t end) {
+  constexpr double kRounds = 16;
+  std::size_t splits = 0;
+  bool counts = false;
+  for (std::size_t index = first; index < end; ++index) {
+    const auto* measure = std::get_if<MeasureOp>(&circuit.ops()[index]);
+    for (std::size_t i = 0; measure != nullptr && i < measure->qubits.size(); ++i) {
+      splits += liveness.splits(index, i) ? 1 : 0;
+    }
+    counts |= std::holds_alternative<AssignOp>(circuit.ops()[index]);
+  }
+  if (splits == 0) return 1;
+  return splits == 1 && !counts ? kRounds : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace
@@ -57,12 +96,19 @@ double seconds_on_gpu(const Options& options, int wires, const Work& work) {
 Work::Work(const Circuit& circuit, const Outline& outline, std::uint64_t shots, bool averages) {
   const auto add = [&](const Liveness& liveness, double most_branches, bool merges) {
     double branches = 1;
+    std::size_t loop_end = 0;
     for (std::size_t index = 0; index < circuit.ops().size(); ++index) {
       const Op& op = circuit.ops()[index];
       if (merges && liveness.is_quiet(index)) branches = 1;
+      const auto* flow = std::get_if<FlowOp>(&op);
+      if (flow != nullptr && flow->kind == FlowOp::Kind::kWhile && index >= loop_end) {
+        loop_end = flow->target;
+        branches =
+            std::min(branches * growth_in_loop(circuit, liveness, index, loop_end), most_branches);
+      }
       const auto* measure = std::get_if<MeasureOp>(&op);
       for (std::size_t i = 0; i < (measure != nullptr ? measure->qubits.size() : 1); ++i) {
-        actions += gate_of(op) != nullptr ? 2 * branches : branches;
+        add_op(*this, op, branches);
         if (!liveness.splits(index, i)) continue;
         stops += branches;
         branches = std::min(2 * branches, most_branches);

@@ -11,15 +11,16 @@ namespace qstride::density {
 // Finding out how much memory is free takes longer than a job that needs less.
 inline constexpr double kWorthAskingBytes = 16 << 20;
 
-// Over all branches, as if each outcome that matters were open. A loop counts once.
+// Over all branches, as if each outcome that matters were open. A loop's ops count once a branch.
 struct Work {
   Work() = default;
   Work(const Circuit& circuit, const Outline& outline, std::uint64_t shots, bool averages);
   Work(const Circuit& circuit, const Outline& outline, const RunOptions& run)
       : Work(circuit, outline, run.shots, !run.observables.empty()) {}
 
-  double actions = 0;
-  double stops = 0;  // Each ends a pass, and waits for the device.
+  double actions = 0;  // To plan,
+  double sweeps = 0;   // and to run, each in units of a narrow gate.
+  double stops = 0;    // Each ends a pass, and waits for the device.
 };
 
 // Throws ResourceError only if no index could count the entries.

@@ -21,6 +21,25 @@ def noisy(qubits, layers=2):
     return circuit
 
 
+def wide_channels():
+    circuit = noisy(6)
+    for first in [0, 1] * 5:
+        circuit.depolarizing(0.01, range(first, first + 5))
+    return circuit
+
+
+def counted_rounds():
+    """Every round doubles the branches, though the circuit holds only one measurement."""
+    body = [
+        *noisy(6).to_dict()["ops"],
+        {"gate": "measure", "qubits": [0], "clbits": [0]},
+        {"gate": "x", "qubits": [0], "if": {"clbits": [0], "equals": 1}},
+        {"gate": "assign", "variable": "i", "value": "i + 1"},
+    ]
+    ops = [{"gate": "while", "condition": "i < 20"}, *body, {"gate": "end"}]
+    return qs.Circuit.from_dict({"num_qubits": 6, "variables": {"i": "uint[8]"}, "ops": ops})
+
+
 def occupied(width, free):
     """All qubits take memory, and `free` is still in state 0."""
     circuit = qs.Circuit(width)
@@ -122,6 +141,8 @@ def test_the_command_saves_the_matrix(command, tmp_path):
         (noisy(6), {"shots": 10, "observables": "Z0"}, "density"),
         (noisy(20), {"shots": 10**6, "observables": "Z0"}, "trajectories"),
         (noisy(40), {}, "trajectories"),
+        (wide_channels(), {"shots": 30_000}, "trajectories"),
+        (counted_rounds(), {"shots": 1000}, "trajectories"),
     ],
 )
 def test_auto_takes_the_cheaper_method(circuit, options, method):
