@@ -96,7 +96,7 @@ void Backlog::start(Batch& batch) {
   batch.state->backend->use_rows(1);
   if (initial_ != nullptr) start_from(*initial_, *batch.state);
   Shots all(shots_.begin(), shots_.end());
-  std::make_heap(all.begin(), all.end());
+  put_first_due_on_top(all);
   batch.rows.push_back({Classical(circuit_), std::move(all)});
 }
 

@@ -14,6 +14,25 @@ namespace {
 
 double renormalising(const Child& child) { return 1 / std::sqrt(child.probability); }
 
+// Gives each shot to the outcome that it draws. `ends` are the running sums of their probabilities.
+void deal(const Shots& shots, std::span<const double> ends, Dice dice, std::uint64_t number,
+          std::span<Shots> drawn) {
+  std::vector<std::uint16_t> outcomes(shots.size());
+  std::vector<std::size_t> counts(ends.size());
+  for (std::size_t i = 0; i < shots.size(); ++i) {
+    const double target = dice.uniform(number, shots[i]) * ends.back();
+    // A search would mispredict a branch for every other toss of a coin.
+    outcomes[i] = static_cast<std::uint16_t>(
+        ends.size() == 2 ? (target < ends[0] ? 0 : 1)
+                         : std::ranges::upper_bound(ends, target) - ends.begin());
+    ++counts[outcomes[i]];
+  }
+  for (std::size_t outcome = 0; outcome < ends.size(); ++outcome)
+    drawn[outcome].reserve(counts[outcome]);
+  for (std::size_t i = 0; i < shots.size(); ++i) drawn[outcomes[i]].push_back(shots[i]);
+  std::ranges::for_each(drawn, put_first_due_on_top);
+}
+
 }  // namespace
 
 std::vector<double> Collapser::marginals(const Statevector& state, std::size_t rows,
@@ -36,11 +55,7 @@ std::vector<Child> Collapser::draw(Batch& batch, std::span<const double> probabi
     if (const auto sure = std::ranges::max_element(own); *sure == ends.back()) {
       drawn[sure - own.begin()] = std::move(shots);
     } else {
-      for (const Shot& shot : shots) {
-        const double target = dice_.uniform(number, shot) * ends.back();
-        drawn[std::ranges::upper_bound(ends, target) - ends.begin()].push_back(shot);
-      }
-      for (Shots& some : drawn) std::make_heap(some.begin(), some.end());
+      deal(shots, ends, dice_, number, drawn);
     }
     for (std::size_t outcome = 0; outcome < outcomes; ++outcome) {
       if (drawn[outcome].empty()) continue;

@@ -2,6 +2,7 @@
 // used, and so not on which shots it travels with.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -20,6 +21,11 @@ struct Shot {
 };
 
 using Shots = std::vector<Shot>;  // In a branch, a heap with the first that is due on top.
+
+// Without noise all are due alike, and nothing moves.
+inline void put_first_due_on_top(Shots& shots) {
+  if (!std::is_heap(shots.begin(), shots.end())) std::make_heap(shots.begin(), shots.end());
+}
 
 class Dice {
  public:
