@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "circuits/rules.h"
 #include "gates/spelling.h"
@@ -12,6 +13,9 @@ namespace {
 bool is_label(std::string_view name) {
   return gate_or_null(name) == nullptr && std::ranges::count(kOtherRuleNames, name) == 0;
 }
+
+// A device does these by a change of frame, so its model has no rule for them.
+bool is_virtual(std::string_view name) { return name == "rz" || name == "p" || name == "u1"; }
 
 }  // namespace
 
@@ -52,8 +56,10 @@ std::span<const GateError> Matcher::errors_of(std::string_view name, const Rules
 std::span<const GateError> Matcher::of_gate(std::string_view name, const std::vector<int>& qubits) {
   const Rules* named = find(name, qubits);
   const Rules* any = find(kAnyGate, qubits);
-  if (named == nullptr && any == nullptr && model_.device()) {
-    lacking_.emplace(name, model_.rules_named(name) != nullptr ? qubits : std::vector<int>{});
+  if (named == nullptr && any == nullptr) {
+    const bool is_known = model_.rules_named(name) != nullptr;
+    lacking_.try_emplace({std::string(name), is_known ? qubits : std::vector<int>{}},
+                         qubits.size());
   }
   return errors_of(name, named != nullptr ? named : any, qubits.size());
 }
@@ -140,8 +146,7 @@ bool Matcher::covers_a_device() const {
   return count > kMostByHand && any_used;
 }
 
-ShortList Matcher::unused_rules() const {
-  const bool is_broad = covers_a_device();
+ShortList Matcher::unused_rules(bool is_broad) const {
   ShortList list;
   for (std::size_t i = 0; i < used_.size(); ++i) {
     const NoiseRule& rule = model_.rules()[i];
@@ -163,18 +168,34 @@ ShortList Matcher::unused_rules() const {
   return list;
 }
 
+// Unless `all`, those that an unused rule on as many qubits may have been meant for.
+ShortList Matcher::gates_without_noise(bool all) const {
+  std::set<std::size_t> widths;
+  for (std::size_t i = 0; !all && !lacking_.empty() && i < used_.size(); ++i) {
+    const NoiseRule& rule = model_.rules()[i];
+    if (!used_[i] && std::ranges::any_of(rule.gates, gate_or_null))
+      widths.insert(rule.qubits.size());
+  }
+  ShortList list;
+  for (const auto& entry : lacking_) {
+    const auto& gate = entry.first;
+    if (!all && (!widths.contains(entry.second) || is_virtual(gate.first))) continue;
+    list.add([&] { return on_qubits(quote(gate.first), gate.second); });
+  }
+  return list;
+}
+
 std::vector<std::string> Matcher::warnings() const {
   std::vector<std::string> all;
-  if (const std::optional<std::string>& device = model_.device()) {
-    ShortList list;
-    for (const auto& gate : lacking_)
-      list.add([&] { return on_qubits(quote(gate.first), gate.second); });
-    if (list.count() > 0) {
-      all.push_back("these gates run without noise, as " + *device +
-                    " has no calibration for them: " + list.text() +
-                    "; transpile the circuit for the device");
-    }
-  } else if (const ShortList list = unused_rules(); list.count() > 0) {
+  const std::optional<std::string>& device = model_.device();
+  const bool is_broad = device || covers_a_device();
+  if (const ShortList list = is_broad ? gates_without_noise(device.has_value()) : ShortList();
+      list.count() > 0) {
+    all.push_back("these gates run without noise, as " +
+                  (device ? *device + " has no calibration" : "the model has no rule") +
+                  " for them: " + list.text() + "; transpile the circuit for the device");
+  }
+  if (const ShortList list = device ? ShortList() : unused_rules(is_broad); list.count() > 0) {
     all.push_back(count_of(list.count(), "rule") + " of the noise model " +
                   (list.count() == 1 ? "matches" : "match") +
                   " no gate of the circuit: " + list.text());

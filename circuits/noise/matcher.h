@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <tuple>
@@ -43,12 +42,14 @@ class Matcher {
                                        std::size_t width);
   double seconds_of(const DelayOp& delay);
   bool covers_a_device() const;
-  ShortList unused_rules() const;
+  ShortList unused_rules(bool is_broad) const;
+  ShortList gates_without_noise(bool all) const;
 
   const NoiseModel& model_;
   std::vector<bool> used_;
   std::vector<bool> used_readout_;
-  std::set<std::pair<std::string, std::vector<int>>> lacking_;  // No qubits: on any.
+  // The gates without a rule, and the width of each. No qubits: on any.
+  std::map<std::pair<std::string, std::vector<int>>, std::size_t> lacking_;
   bool met_open_delay_ = false;
   bool used_dt_ = false;
   std::map<std::pair<const Rules*, std::size_t>, std::vector<GateError>> errors_;  // By width.

@@ -126,6 +126,19 @@ TEST(NoiseModel, AModelForManyQubitsWarnsOnlyOfStrangeNames) {
   EXPECT_THAT(apply_noise(model, circuit).warnings, ElementsAre(HasSubstr("1 rule")));
 }
 
+TEST(NoiseModel, AModelForManyQubitsWarnsOfGatesThatMissItsRules) {
+  NoiseModel model;
+  for (int qubit = 0; qubit < 9; ++qubit) model.add({{"cx"}, {qubit, qubit + 1}});
+  const auto warnings = [&](const std::string& gates) {
+    return apply_noise(model, parse("qubit[3] q; cx q[0], q[1];" + gates, "f.qasm")).warnings;
+  };
+  EXPECT_THAT(warnings("h q;"), ElementsAre());
+  EXPECT_THAT(warnings("cx q[2], q[1];"), ElementsAre(HasSubstr(R"(: "cx" on qubits (2, 1);)")));
+  EXPECT_THAT(warnings("cz q[1], q[2];"), ElementsAre(HasSubstr(R"(: "cz";)")));
+  model.add({{"sx"}, {0}});
+  EXPECT_THAT(warnings("h q; rz(1) q;"), ElementsAre(HasSubstr(R"(: "h";)")));
+}
+
 TEST(NoiseModel, ACalibrationIsMendedAndSaysSo) {
   const NoiseModel model = load_noise(source_path("tests/circuits/samples/calibration.json"));
   EXPECT_THAT(model.warnings(), ElementsAre(HasSubstr("error of 1 for 1 gate"),
