@@ -6,7 +6,7 @@
 namespace qstride::branch {
 
 // It keeps the deviations from the mean (Chan, Golub and LeVeque), so that values which agree have
-// an error of zero and not one of rounding.
+// a spread of zero and not one of rounding.
 struct Average {
   double shots = 0;
   double mean = 0;

@@ -1,6 +1,7 @@
 #include "simulator/branch/trajectories.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <numeric>
 #include <string>
@@ -47,6 +48,16 @@ Route route_of(const Circuit& circuit, const Outline& outline, const RunOptions&
           run.initial != nullptr};
 }
 
+// The spread of the shots says nothing of an error that none of them had. So the standard error is
+// widened by what one more shot would do, in which every term has changed sign.
+double unseen_error(const Observable& observable, double shots) {
+  double size = 0;
+  for (const PauliTerm& term : observable.terms()) {
+    if (!term.factors.empty()) size = std::hypot(size, term.weight);
+  }
+  return 2 * size / shots;
+}
+
 class Run {
  public:
   Run(const Route& route, const Strategy& strategy, const RunOptions& run, std::uint64_t seed)
@@ -73,9 +84,11 @@ class Run {
     std::vector<int> sources(job_.measured.size());
     std::iota(sources.begin(), sources.end(), 0);
     result.samples = {job_.records, job_.run.shots, job_.words, std::move(sources)};
-    for (const Average& average : averages_) {
+    for (std::size_t i = 0; i < averages_.size(); ++i) {
+      const Average& average = averages_[i];
       result.expectations.push_back(average.mean);
-      result.standard_errors.push_back(average.standard_error());
+      result.standard_errors.push_back(std::hypot(
+          average.standard_error(), unseen_error(job_.run.observables[i], average.shots)));
     }
     for (const auto& own : branchers_) result.passes += own ? own->passes() : 0;
     result.timing_ms.allocate += allocate_ms_;

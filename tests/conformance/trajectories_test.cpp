@@ -55,8 +55,7 @@ TEST_P(Conformance, TrajectoriesAgreeWithTheDensityMatrix) {
     const std::vector<double> exact = exact_expectations(circuit, run.observables);
     const Result result = simulator().run(circuit, run);
     for (std::size_t i = 0; i < exact.size(); ++i) {
-      // An event that no shot had is in no error bar.
-      const double error = result.standard_errors[i] + 1.0 / kShots;
+      const double error = result.standard_errors[i];
       ASSERT_NEAR(result.expectations[i], exact[i], 5 * error) << i;
       squares += std::pow((result.expectations[i] - exact[i]) / error, 2);
       ++values;
@@ -118,6 +117,15 @@ TEST_P(Conformance, ATrajectoryDoesNotFade) {
   const Result result = simulator().run(circuit, run);
   EXPECT_NEAR(result.expectations[2], exact_expectations(circuit, run.observables)[2],
               5 * result.standard_errors[2]);
+}
+
+TEST_P(Conformance, TheStandardErrorCoversAnErrorThatNoShotHad) {
+  Circuit circuit(1);
+  circuit.channel({"bit_flip", {0}, {1e-5}});
+  const Result result =
+      simulator().run(circuit, trajectories(100, {Observable("Z0"), Observable("")}));
+  ASSERT_EQ(ones(result.samples, 0), 0);
+  EXPECT_THAT(result.standard_errors, testing::ElementsAre(testing::DoubleEq(0.02), 0));
 }
 
 TEST_P(Conformance, NoiseInALoopAndAConditionIsApplied) {
