@@ -15,3 +15,8 @@ execute_process(COMMAND ${scratch}/build/bell OUTPUT_VARIABLE counts COMMAND_ERR
 if(NOT counts MATCHES "^00: [0-9]+\n11: [0-9]+\n$")
   message(FATAL_ERROR "A Bell pair gave:\n${counts}")
 endif()
+
+execute_process(COMMAND ${scratch}/build/tensors OUTPUT_VARIABLE half COMMAND_ERROR_IS_FATAL ANY)
+if(NOT half STREQUAL "45.5\n")
+  message(FATAL_ERROR "The example in docs/tensor.md gave:\n${half}")
+endif()
