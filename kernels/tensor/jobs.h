@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/tensor/types.h"
@@ -38,6 +39,11 @@ inline std::int64_t volume(std::span<const Axis> axes) {
   for (const Axis& axis : axes) result *= axis.extent;
   return result;
 }
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+// The type in which numbers of this one are computed.
+constexpr Type working_type(Type type) { return promote(type, Type::kFloat32); }
 
 struct Input {
   Type type = Type::kFloat64;
@@ -80,6 +86,16 @@ struct ContractJob {
   std::array<bool, 2> conjugate{};  // By Operand.
   Semiring semiring = Semiring::kPlusTimes;
 };
+
+// The same product with A and B exchanged.
+inline ContractJob mirrored(ContractJob job) {
+  std::swap(job.m, job.n);
+  std::swap(job.conjugate[kA], job.conjugate[kB]);
+  for (Axes* axes : {&job.batch, &job.m, &job.n, &job.k}) {
+    for (Axis& axis : *axes) std::swap(axis.strides[kA], axis.strides[kB]);
+  }
+  return job;
+}
 
 // The data of one run of a job. Each pointer is that of element (0, 0, ...) and is a multiple of
 // the size of an element. An absent operand is null.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 namespace qstride::tensor {
@@ -97,6 +98,9 @@ inline constexpr int kHost = -1;
 struct Execution {
   void* stream = nullptr;  // The cudaStream_t on which work on a GPU is queued, not waited for.
   int threads = 0;         // On the CPU; 0 takes all that the process may use.
+  // Called now and then during long work on the CPU, on the caller's thread. What it throws ends
+  // the call, and leaves the output partly written.
+  std::function<void()> poll{};
 };
 
 }  // namespace qstride::tensor

@@ -113,6 +113,7 @@ void Plan::run(std::span<const void* const> inputs, void* output, const Scales& 
       call.inputs[i] = slot < count ? inputs[slot] : writable(slot);
       if (step.scales[i] != kNone) call.scales[i] = given[step.scales[i]].value_or(step.neutral);
     }
+    if (index != 0 && device == kHost && execution.poll) execution.poll();
     step.kernel(call);
     for (const int slot : step.inputs) {
       const int number = slot - count - 1;

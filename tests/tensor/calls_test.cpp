@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <stdexcept>
 
 #include "kernels/errors.h"
 #include "simulator/tensor/operations.h"
@@ -96,6 +97,27 @@ TEST(Refusals, GiveTheLimits) {
   EXPECT_THAT(planning("a,b", {{doubles({kHuge}), doubles({kHuge})}}), StartsWith("the output"));
   const Layout square = doubles({1 << 24, 1 << 24});
   EXPECT_THAT(planning("ab,bc", {{square, square}}), HasSubstr("2^62"));
+}
+
+TEST(Calls, APollMayComputeAndMayStopTheCall) {
+  constexpr std::int64_t kCount = 1 << 20;
+  const double one = 1;
+  const double two = 2;
+  const auto sum = [](const double& term, const tensor::Execution& execution) {
+    double total = 0;
+    tensor::reduce("a->", view(&term, {kCount}, {0}), view(&total, {}), {},
+                   {.execution = execution});
+    return total;
+  };
+  int polls = 0;
+  const auto compute = [&] {
+    ++polls;
+    EXPECT_EQ(sum(two, {.threads = 1}), 2 * kCount);
+  };
+  EXPECT_EQ(sum(one, {.threads = 1, .poll = compute}), kCount);
+  EXPECT_GT(polls, 0);
+  EXPECT_THROW(sum(one, {.threads = 1, .poll = [] { throw std::range_error("stop"); }}),
+               std::range_error);
 }
 
 TEST(Refusals, ComeBeforeIntermediatesExhaustTheMemory) {

@@ -25,16 +25,6 @@ Axes output_axes(const ContractJob& job) {
   return axes;
 }
 
-// The same product with A and B exchanged.
-ContractJob exchanged(ContractJob job) {
-  std::swap(job.m, job.n);
-  std::swap(job.conjugate[kA], job.conjugate[kB]);
-  for (Axes* axes : {&job.batch, &job.m, &job.n, &job.k}) {
-    for (Axis& axis : *axes) std::swap(axis.strides[kA], axis.strides[kB]);
-  }
-  return job;
-}
-
 // Vectors run along the side on which D is finest, unless that is too short to fill one.
 bool vectors_suit_n(const ContractJob& job, std::int64_t lanes) {
   const std::int64_t height = std::min(volume(job.m), lanes);
@@ -107,7 +97,7 @@ Kernel prepare(const ContractJob& job, const Routines& routines) {
   if (!vectors_suit_n(job, routines.vector_bytes / bytes)) {
     return prepare_as_product(job, false, routines);
   }
-  return prepare_as_product(exchanged(job), true, routines);
+  return prepare_as_product(mirrored(job), true, routines);
 }
 
 Kernel prepare(const ContractJob& job) {

@@ -54,10 +54,10 @@ class FoldKernel {
                         static_cast<double>(folded_.count() * folded_.tile_volume());
     kernels::cpu::Buffer partial;
     if (parts_ > 1) partial = kernels::cpu::Buffer(tasks * kept_bytes());
-    share(workers_for(call.execution, tasks, work), tasks,
-          [&](std::int64_t first, std::int64_t last) {
+    share(call.execution, tasks, workers_for(call.execution, tasks, work),
+          [&](std::int64_t first, std::int64_t last, Pace pace) {
             Worker worker(*this, call, partial.as<std::byte>());
-            for (std::int64_t task = first; task < last; ++task) worker.fold_part(task);
+            for (std::int64_t task = first; task < last; ++task) worker.fold_part(task, pace);
           });
     if (parts_ == 1) return;
     Worker worker(*this, call, partial.as<std::byte>());
@@ -85,7 +85,7 @@ class FoldKernel {
           b_(*k_.routines_, scratch_, k_.tile_bytes()),
           levels_(scratch_.take(k_.cascade_bytes())) {}
 
-    void fold_part(std::int64_t task) {
+    void fold_part(std::int64_t task, Pace& pace) {
       const Tiling::Place kept = k_.kept_.place(task % k_.kept_.count());
       const std::int64_t first = task / k_.kept_.count() * k_.part_tiles_;
       const std::int64_t last = std::min(k_.folded_.count(), first + k_.part_tiles_);
@@ -93,6 +93,7 @@ class FoldKernel {
       Cascade cascade(*k_.routines_, k_.fold_, k_.type_, levels_, shapes->kept);
       Tiling::Place next = k_.folded_.place(first);
       for (std::int64_t tile = first; tile < last; ++tile) {
+        pace.tick();
         const Tiling::Place folded = next;
         Lookahead ahead;
         if (tile + 1 < last) {

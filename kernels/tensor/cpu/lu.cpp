@@ -11,6 +11,7 @@
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/errors.h"
 #include "kernels/tensor/cpu/cpu.h"
+#include "kernels/tensor/cpu/watch.h"
 
 namespace qstride::kernels::tensor::lu {
 namespace {
@@ -144,7 +145,8 @@ class Desk {
 };
 
 template <class T>
-void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads) {
+void factor_batch(const AllEliminators& all, const Batch<T>& batch, const Execution& execution) {
+  const int threads = execution.threads;
   const auto& kernels = std::get<Eliminators<T>>(all);
   const Index order = batch.order;
   const bool by_panels = batch.order > kLargestByLanes<T>;
@@ -153,7 +155,9 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads)
       order >= kSmallestShared &&
       2 * batch.count <= (threads == 0 ? kernels::cpu::available_threads() : threads);
 
+  cpu::Watch watch(execution);
   const auto work = [&](Index first, Index last) {
+    watch.check();
     Desk<T> desk(batch, lanes, by_panels);
     Team within(shared ? threads : 1);
     for (Index group = first; group < last; ++group) {
@@ -180,8 +184,7 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, int threads)
 }  // namespace
 
 void factor_with(const AllEliminators& eliminators, const LuCall& call) {
-  with_batch(call,
-             [&](const auto& batch) { factor_batch(eliminators, batch, call.execution.threads); });
+  with_batch(call, [&](const auto& batch) { factor_batch(eliminators, batch, call.execution); });
 }
 
 }  // namespace qstride::kernels::tensor::lu

@@ -43,8 +43,8 @@ class MapKernel {
 
   void operator()(const Call& call) const {
     const double work = static_cast<double>(tiling_.count()) * tiling_.tile_volume();
-    share(workers_for(call.execution, tiling_.count(), work), tiling_.count(),
-          [&](std::int64_t first, std::int64_t last) { run(call, first, last); });
+    share(call.execution, tiling_.count(), workers_for(call.execution, tiling_.count(), work),
+          [&](std::int64_t first, std::int64_t last, Pace pace) { run(call, first, last, pace); });
   }
 
  private:
@@ -76,7 +76,7 @@ class MapKernel {
   }
 
   // Each copy looks ahead to the memory of the next.
-  void run(const Call& call, std::int64_t first, std::int64_t last) const {
+  void run(const Call& call, std::int64_t first, std::int64_t last, Pace pace) const {
     const std::int64_t bytes = tiling_.tile_volume() * widest_bytes_;
     Scratch scratch(3 * Stream::room(bytes));
     std::array<Stream, 3> streams{
@@ -90,6 +90,7 @@ class MapKernel {
     };
     Tiling::Place next = tiling_.place(first);
     for (std::int64_t tile = first; tile < last; ++tile) {
+      pace.tick();
       const Tiling::Place place = next;
       if (tile + 1 < last) next = tiling_.place(tile + 1);
       const Shape& shape = shapes_[place.shape];

@@ -28,16 +28,17 @@ class ProductKernel::Worker {
     product_.conjugate = kernel.conjugate_;
   }
 
-  void run(std::int64_t first, std::int64_t last) {
+  void run(std::int64_t first, std::int64_t last, Pace pace) {
     const Block& block = b_.blocks.front();
     const bool plain = b_.sides[kA].count() * b_.sides[kB].count() * b_.k.count() == 1 &&
                        !block.packings[kA] && !block.packings[kB];
     for (std::int64_t task = first; task < last; ++task) {
       if (!plain) {
-        run_task(task);
+        run_task(task, pace);
         continue;
       }
       // Each of the batch is one call of the micro-kernel.
+      pace.tick();
       const Position at = b_.batch.place(task).start;
       multiply(block,
                {element(call_.inputs[kA], at[kA], kernel_.type_),
@@ -52,7 +53,7 @@ class ProductKernel::Worker {
     std::int64_t last;
   };
 
-  void run_task(std::int64_t task) {
+  void run_task(std::int64_t task, Pace& pace) {
     std::array<Range, 2> ranges{};
     for (const Operand side : {b_.streamed, b_.resident}) {
       ranges[side] = take_range(task, b_.sides[side].count(), tiles_[side]);
@@ -64,6 +65,7 @@ class ProductKernel::Worker {
     for (std::int64_t top = depth_.first; top < depth_.last; top += b_.slab_depth) {
       const Range slab{top, std::min(depth_.last, top + b_.slab_depth)};
       for (std::int64_t i = ranges[b_.streamed].first; i < ranges[b_.streamed].last; ++i) {
+        pace.tick();
         pass(start, i, i - ranges[b_.streamed].first, ranges[b_.resident], slab);
       }
     }
@@ -206,8 +208,8 @@ void ProductKernel::operator()(Call call) const {
   const auto tiles = blocking_.task_tiles(products, workers);
   const std::int64_t tasks =
       products * ceil_div(m.count(), tiles[kA]) * ceil_div(n.count(), tiles[kB]);
-  share(workers, tasks, [&](std::int64_t first, std::int64_t last) {
-    Worker(*this, call, tiles).run(first, last);
+  share(call.execution, tasks, workers, [&](std::int64_t first, std::int64_t last, Pace pace) {
+    Worker(*this, call, tiles).run(first, last, pace);
   });
 }
 

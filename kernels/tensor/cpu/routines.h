@@ -13,9 +13,6 @@
 
 namespace qstride::kernels::tensor::cpu {
 
-// The type in which arithmetic on this one is done.
-constexpr Type working_type(Type type) { return promote(type, Type::kFloat32); }
-
 // The scale that changes nothing.
 constexpr double unit_scale(Semiring semiring) { return semiring == Semiring::kPlusTimes ? 1 : 0; }
 

@@ -14,7 +14,6 @@ namespace qstride::kernels::tensor::cpu {
 using Offset = std::int64_t;
 using Position = std::array<Offset, 4>;  // By Operand, in elements.
 
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
 
 constexpr Position operator+(Position a, const Position& b) {

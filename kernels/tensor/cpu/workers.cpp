@@ -1,18 +1,23 @@
 #include "kernels/tensor/cpu/workers.h"
 
 #include <algorithm>
-
-#include "kernels/cpu/buffer.h"
+#include <utility>
 
 namespace qstride::kernels::tensor::cpu {
+namespace {
 
-Scratch::Scratch(std::int64_t total_room) {
-  thread_local kernels::cpu::Buffer memory;
-  if (static_cast<std::int64_t>(memory.size()) < total_room) {
-    memory = kernels::cpu::Buffer(total_room);
+thread_local kernels::cpu::Buffer resting_memory;
+
+}  // namespace
+
+Scratch::Scratch(std::int64_t total_room) : memory_(std::exchange(resting_memory, {})) {
+  if (static_cast<std::int64_t>(memory_.size()) < total_room) {
+    memory_ = kernels::cpu::Buffer(total_room);
   }
-  next_ = memory.as<std::byte>();
+  next_ = memory_.as<std::byte>();
 }
+
+Scratch::~Scratch() { resting_memory = std::move(memory_); }
 
 int workers_for(const Execution& execution, std::int64_t tasks, double work) {
   return kernels::cpu::Team(execution.threads)

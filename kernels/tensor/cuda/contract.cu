@@ -67,7 +67,7 @@ class TiledKernel {
 
 Kernel prepare(const ContractJob& job, int device) {
   if (volume(job.m) < volume(job.n)) {
-    return [kernel = prepare(gett::mirrored(job), device)](Call call) {
+    return [kernel = prepare(mirrored(job), device)](Call call) {
       std::swap(call.inputs[kA], call.inputs[kB]);
       kernel(call);
     };

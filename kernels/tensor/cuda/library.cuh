@@ -22,8 +22,9 @@ class Library {
   template <class Function>
   Function* function(const char* name) const {
     void* const address = found() ? dlsym(handle_, name) : nullptr;
-    if (address == nullptr) throw DeviceError("could not load " + (name + (" from " + file_)));
-    return reinterpret_cast<Function*>(address);
+    if (address != nullptr) return reinterpret_cast<Function*>(address);
+    throw DeviceError("could not load " + (name + (" from " + file_)) +
+                      "; install that library, and start with its folder on LD_LIBRARY_PATH");
   }
 
  private:

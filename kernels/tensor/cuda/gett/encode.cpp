@@ -10,8 +10,6 @@
 namespace qstride::kernels::tensor::cuda::gett {
 namespace {
 
-std::uint32_t divide_up(std::uint32_t count, std::uint32_t by) { return (count + by - 1) / by; }
-
 // Appends the digits of a numbering to those before `first`.
 FlatIndex add_index(Code& code, int first, const Numbering& numbering, Type type) {
   FlatIndex flat{static_cast<std::uint32_t>(numbering.count()), numbering.limits, first, first};
@@ -41,8 +39,8 @@ std::uint32_t signs_of(const ContractJob& job) {
 void order_items(Code& code, const ContractJob& job, const Shape& shape) {
   // If all of A stays in L2, a band would only scatter the stores.
   const bool small = volume(job.m) * volume(job.k) * element_bytes(job.type) <= 4 << 20;
-  const std::uint32_t rows = divide_up(code.lines[kA].count, 1U << code.sides[kA].line_bits);
-  const std::uint32_t columns = divide_up(code.lines[kB].count, 1U << code.sides[kB].line_bits);
+  const std::uint32_t rows = ceil_div(code.lines[kA].count, 1U << code.sides[kA].line_bits);
+  const std::uint32_t columns = ceil_div(code.lines[kB].count, 1U << code.sides[kB].line_bits);
   const std::uint32_t band = small ? 1 : std::min(12U, columns);
   code.band = Divisor(band);
   code.last_band = Divisor(std::max(1U, columns % band));
@@ -52,8 +50,8 @@ void order_items(Code& code, const ContractJob& job, const Shape& shape) {
 
   const auto parts = static_cast<std::uint32_t>(shape.parts);
   code.steps = static_cast<std::uint32_t>(count_steps(code.depth.count, job.type));
-  code.steps_a_part = divide_up(code.steps, parts);
-  code.parts = Divisor(divide_up(code.steps, code.steps_a_part));
+  code.steps_a_part = ceil_div(code.steps, parts);
+  code.parts = Divisor(ceil_div(code.steps, code.steps_a_part));
   code.part_stride = volume(job.batch) * volume(job.m) * volume(job.n) *
                      static_cast<std::int64_t>(element_bytes(job.type));
 

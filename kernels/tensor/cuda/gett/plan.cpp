@@ -8,15 +8,6 @@
 
 namespace qstride::kernels::tensor::cuda::gett {
 
-ContractJob mirrored(ContractJob job) {
-  std::swap(job.m, job.n);
-  std::swap(job.conjugate[kA], job.conjugate[kB]);
-  for (Axes* axes : {&job.batch, &job.m, &job.n, &job.k}) {
-    for (Axis& axis : *axes) std::swap(axis.strides[kA], axis.strides[kB]);
-  }
-  return job;
-}
-
 bool suits_tiles(const ContractJob& job, const Limits& limits) {
   if (!fits(job)) return false;
   const std::int64_t m = volume(job.m);

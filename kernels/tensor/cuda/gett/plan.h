@@ -8,9 +8,6 @@
 
 namespace qstride::kernels::tensor::cuda::gett {
 
-// The same job with A and B exchanged.
-ContractJob mirrored(ContractJob job);
-
 // False where a tile would be mostly empty. The job has at least as many rows as columns.
 bool suits_tiles(const ContractJob& job, const Limits& limits);
 

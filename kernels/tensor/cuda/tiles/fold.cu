@@ -41,7 +41,7 @@ void start_round(const Launch& launch, const Round& round) {
 }
 
 Kernel prepare_fold(Nest nest, Type type, const Folding& folding, int device) {
-  const Type partial = arithmetic_type(folding.output);
+  const Type partial = working_type(folding.output);
   auto plans = std::make_shared<Plans>(std::move(nest), element_bytes(partial), device);
   return [=](const Call& call) {
     const OnCard card(device);

@@ -104,7 +104,7 @@ Kernel prepare_map(const MapJob& job, int device) {
 }  // namespace tiles
 
 Kernel prepare(const MapJob& job, int device) {
-  Type type = tiles::arithmetic_type(job.output);
+  Type type = working_type(job.output);
   for (const Input& input : job.inputs) type = promote(type, input.type);
   switch (type) {
     case Type::kFloat32:

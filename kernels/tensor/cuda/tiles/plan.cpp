@@ -66,14 +66,14 @@ Nest nest_of(const MapJob& job) {
 Nest nest_of(const ReduceJob& job) {
   Nest nest = join_axes({&job.kept}, job.folded);
   nest.bytes = {size_of(job.input.type), 0, 0, size_of(result_type(job.input.op, job.input.type))};
-  nest.cell_bytes = size_of(arithmetic_type(job.input.type));
+  nest.cell_bytes = size_of(working_type(job.input.type));
   return nest;
 }
 
 Nest nest_of(const ContractJob& job) {
   Nest nest = join_axes({&job.batch, &job.m, &job.n}, job.k);
   nest.bytes = {size_of(job.type), size_of(job.type), 0, size_of(job.type)};
-  nest.cell_bytes = size_of(arithmetic_type(job.type));
+  nest.cell_bytes = size_of(working_type(job.type));
   return nest;
 }
 

@@ -20,9 +20,6 @@ struct Launch {
   std::int64_t split_bytes = 0;
 };
 
-// The type in which numbers of this one are computed.
-constexpr Type arithmetic_type(Type type) { return promote(type, Type::kFloat32); }
-
 Nest nest_of(const MapJob& job);
 Nest nest_of(const ReduceJob& job);
 Nest nest_of(const ContractJob& job);

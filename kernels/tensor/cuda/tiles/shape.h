@@ -25,8 +25,6 @@ struct Limits {
   std::int64_t outputs_of_long_fold = 0;  // If it takes several tiles to finish them.
 };
 
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
 // Whether it is a map, and most of the rows that it writes start within a sector of 32 bytes.
 bool writes_split_sectors(const Nest& nest);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/tensor/cuda/tiles/shape.h"
-
 namespace qstride::kernels::tensor::cuda::tiles {
 namespace {
 
