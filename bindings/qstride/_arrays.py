@@ -24,14 +24,19 @@ def _floating(array: Any) -> Any:
     return array.astype(np.float64 if kind in "biu" else array.dtype.newbyteorder("="))
 
 
-def _number(value: complex, like: Any) -> Any:
-    """A plain number takes the precision of the arrays beside it, as in NumPy."""
-    real = np.dtype(f"f{like.real.itemsize}")
-    return np.asarray(value, np.result_type(real, 1j if isinstance(value, complex) else 1.0))
+def type_name(dtype: Any) -> object:
+    """NumPy's name for the type, or else the argument, for the refusal to show."""
+    try:
+        return np.dtype(dtype).name
+    except TypeError:
+        return dtype
 
 
-def readable(value: Any, name: str, like: Any) -> Any:
-    """`like` is another operand or None. What is no array yet goes to its device."""
+def readable(value: Any, name: str, like: Any, precision: str) -> Any:
+    """`like` is another operand or None. What is no array yet goes to its device.
+
+    A plain number takes the precision, which is the name of a real type.
+    """
     if (own := _library(value)) and own.__name__ == "torch":
         if value.is_floating_point() or value.is_complex():
             return value.clone()  # Applies a pending conjugation or negation.
@@ -53,8 +58,10 @@ def readable(value: Any, name: str, like: Any) -> Any:
             "pass it through torch.from_dlpack or cupy.from_dlpack"
         )
 
-    plain = like is not None and type(value) in (bool, int, float, complex)
-    array = _number(value, like) if plain else readable(np.asarray(value), name, None)
+    if type(value) in (bool, int, float, complex):
+        array = np.asarray(value, np.result_type(precision, 1j if type(value) is complex else 1.0))
+    else:
+        array = readable(np.asarray(value), name, None, precision)
     if not library or array.dtype.char not in "efdFD":
         return array
     if library.__name__ == "torch":

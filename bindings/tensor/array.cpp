@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <optional>
+#include <string_view>
 
 #include "gates/errors.h"
 #include "simulator/tensor/layout.h"
@@ -49,7 +50,17 @@ py::object torch_capsule(py::handle value) {
   return imported(Library::kTorch).module.attr(kExport)(value);
 }
 
-std::optional<Array> view_numpy(py::handle value) {
+// Only a subclass is asked, since a missing attribute is slow to find.
+bool is_masked(py::handle value) {
+  return std::string_view(Py_TYPE(value.ptr())->tp_name) != "numpy.ndarray" &&
+         py::hasattr(value, "mask");
+}
+
+std::optional<Array> view_numpy(py::handle value, Role role) {
+  if (is_masked(value)) {
+    throw InputError(role.name() + " is a masked array, but the engine knows no masks; pass its " +
+                     "filled() or its data");
+  }
   const auto source = py::reinterpret_borrow<py::array>(value);
   const py::dtype dtype = source.dtype();
   const auto* const type = std::ranges::find(kNumpyTypes, dtype.num());
@@ -135,7 +146,7 @@ bool is_aligned(const Array& array) {
 std::optional<Array> view_in_place(py::handle value, Role role, bool may_be_conjugated) {
   const Library library = library_of(value);
   std::optional<Array> array;
-  if (library == Library::kNumpy) array = view_numpy(value);
+  if (library == Library::kNumpy) array = view_numpy(value, role);
   if (library == Library::kTorch) array = view_torch(value, role, may_be_conjugated);
   if (library == Library::kCupy) array = view_cupy(value, role);
   if (!array || !is_aligned(*array)) return std::nullopt;
@@ -173,7 +184,8 @@ py::tuple shape_tuple(std::span<const std::int64_t> extents) {
   return shape;
 }
 
-Array read_array(py::handle value, Role role, const Array* like, bool may_be_conjugated) {
+Array read_array(py::handle value, Role role, const Array* like, Type least,
+                 bool may_be_conjugated) {
   // Another library's integers take two conversions.
   constexpr int kMostConversions = 2;
   auto object = py::reinterpret_borrow<py::object>(value);
@@ -181,7 +193,9 @@ Array read_array(py::handle value, Role role, const Array* like, bool may_be_con
     if (auto array = view_in_place(object, role, may_be_conjugated)) return std::move(*array);
     if (conversions == kMostConversions) throw InputError(type_refusal(object, role));
     const py::object readable = py::module_::import("qstride._arrays").attr("readable");
-    object = readable(object, role.name(), like != nullptr ? like->object : py::none());
+    const Type precision = real_type(like != nullptr ? promote(like->type, least) : Type::kFloat64);
+    object = readable(object, role.name(), like != nullptr ? like->object : py::none(),
+                      tensor::to_string(precision));
   }
 }
 

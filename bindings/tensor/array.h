@@ -44,9 +44,10 @@ struct Role {
 };
 
 // What the engine cannot read is converted first: numbers, lists and other libraries' arrays to
-// where `like` is, if that is not null.
+// where `like` is, if that is not null. A number takes the precision of `like`, or `least` if that
+// is more.
 Array read_array(py::handle value, Role role, const Array* like = nullptr,
-                 bool may_be_conjugated = false);
+                 tensor::Type least = tensor::Type::kFloat16, bool may_be_conjugated = false);
 
 // The same for a caller that returns no array, and so also takes any library's on a GPU. The caller
 // waits for the producer's streams.

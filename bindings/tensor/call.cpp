@@ -5,8 +5,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "bindings/gil.h"
-
 namespace qstride::python {
 namespace {
 
@@ -77,8 +75,8 @@ TensorCall::TensorCall(const Request& request, const Arguments& arguments)
       const bool operand = i < arguments.operands.size();
       const py::handle value = operand ? arguments.operands[i] : arguments.c;
       if (inputs_[i].object || (arrays && library_of(value) == Library::kNone)) continue;
-      inputs_[i] =
-          read_array(value, role(i), like, operand && request.operation == Operation::kContract);
+      inputs_[i] = read_array(value, role(i), like, request.type.value_or(tensor::Type::kFloat16),
+                              operand && request.operation == Operation::kContract);
       if (arrays && (like == nullptr || real_type(inputs_[i].type) > real_type(like->type))) {
         like = &inputs_[i];
       }
@@ -154,14 +152,14 @@ py::object TensorCall::run(const KeyedPlan& plan) const {
   const Array output =
       out_ ? *out_
            : allocate_like(foreign == inputs_.end() ? inputs_[0] : *foreign, plan.plan.output());
-  const tensor::Execution execution{current_stream(output), arguments_.threads};
+  tensor::Execution execution{current_stream(output), arguments_.threads};
   std::vector<const void*> addresses(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     check_same_stream(inputs_[i], role(i), output, execution.stream);
     addresses[i] = inputs_[i].data;
   }
   const auto work = [&] { plan.plan.run(addresses, output.data, arguments_.scales, execution); };
-  plan.brief ? work() : without_gil(work);
+  plan.brief ? work() : interruptibly(execution, work);
   return hand_back(output, out_.has_value());
 }
 

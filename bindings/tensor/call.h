@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bindings/gil.h"
 #include "bindings/tensor/array.h"
 #include "bindings/tensor/request.h"
 
@@ -19,6 +20,14 @@ struct KeyedPlan {
 };
 
 using SharedPlan = std::shared_ptr<const KeyedPlan>;
+
+// Does `work`, which runs with `execution`, without the GIL and heeding Ctrl-C.
+template <class Work>
+void interruptibly(tensor::Execution& execution, const Work& work) {
+  const Progress check = check_signals();
+  execution.poll = [&] { check(0); };
+  without_gil(work);
+}
 
 class TensorCall {
  public:

@@ -8,6 +8,7 @@
 
 #include "bindings/integers.h"
 #include "gates/errors.h"
+#include "simulator/tensor/path.h"
 
 namespace qstride::python {
 namespace {
@@ -54,46 +55,61 @@ void parse_names(const char* keyword, py::handle value, std::size_t count,
   }
 }
 
+py::type_error wrong_type(std::string_view keyword, py::handle value, const char* wanted) {
+  return py::type_error(std::string(keyword) + " is of the type " + Py_TYPE(value.ptr())->tp_name +
+                        ", but must be " + wanted);
+}
+
+// NumPy knows other names for the types, and none for complex32.
 tensor::Type parse_type(py::handle value) {
   auto name = py::reinterpret_borrow<py::object>(value);
   if (std::string_view(Py_TYPE(value.ptr())->tp_name) == "torch.dtype") {
     name = py::str(value).attr("removeprefix")("torch.");
-  } else if (!py::isinstance<py::str>(value)) {
-    name = py::module_::import("numpy").attr("dtype")(value).attr("name");
+  } else if (!py::isinstance<py::str>(value) ||
+             std::ranges::count(tensor::kTypeNames, text_of(value)) == 0) {
+    name = py::module_::import("qstride._arrays").attr("type_name")(value);
   }
   return named<tensor::Type>("dtype", name, tensor::kTypeNames);
 }
 
-tensor::Scalar parse_scale(py::handle value) {
+tensor::Scalar parse_scale(std::string_view keyword, py::handle value) {
   const Py_complex number = PyComplex_AsCComplex(value.ptr());
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-  return {number.real, number.imag};
+  if (PyErr_Occurred() == nullptr) return {number.real, number.imag};
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw py::error_already_set();
+  PyErr_Clear();
+  throw wrong_type(keyword, value, "one number");
+}
+
+bool parse_flag(py::handle value) {
+  try {
+    return value.cast<bool>();
+  } catch (const py::cast_error&) {
+    throw wrong_type("a flag of conjugate", value, "True or False");
+  }
 }
 
 std::vector<bool> parse_flags(py::handle value, std::size_t count) {
   std::vector<bool> flags;
   if (!py::isinstance<py::iterable>(value)) {
-    flags.assign(count, value.cast<bool>());
+    flags.assign(count, parse_flag(value));
     return flags;
   }
-  for (const py::handle flag : value) flags.push_back(flag.cast<bool>());
+  for (const py::handle flag : value) flags.push_back(parse_flag(flag));
   if (flags.size() == count) return flags;
   throw InputError("conjugate has " + std::to_string(flags.size()) + " flags, but there are " +
                    std::to_string(count) + " operands");
 }
 
-tensor::Path parse_path(py::handle value) {
-  tensor::Path path;
-  for (const py::handle step : value) {
-    if (path.empty() && py::isinstance<py::str>(step) && text_of(step) == "einsum_path") continue;
-    const auto positions = whole_numbers<int>("a position in the path", step);
-    if (positions.size() != 2) {
-      throw InputError("step " + std::to_string(path.size()) + " of the path has " +
-                       std::to_string(positions.size()) + " positions, but must have 2");
-    }
-    path.push_back({positions[0], positions[1]});
+tensor::Path parse_path(py::handle value, std::size_t operands) {
+  if (py::isinstance<py::str>(value) || !py::isinstance<py::iterable>(value)) {
+    throw wrong_type("path", value, "a list of pairs of positions, or None for a search");
   }
-  return path;
+  tensor::Steps steps;
+  for (const py::handle step : value) {
+    if (steps.empty() && py::isinstance<py::str>(step) && text_of(step) == "einsum_path") continue;
+    steps.push_back(whole_numbers<int>("a position in the path", step));
+  }
+  return tensor::in_pairs(steps, operands);
 }
 
 // A call on qubits has dozens, so the usual ones take a short cut.
@@ -149,7 +165,7 @@ bool parse_option(std::string_view key, py::handle value, std::size_t operands, 
   } else if (key == "semiring" && contracts) {
     request.contract.semiring = named<tensor::Semiring>("semiring", value, tensor::kSemiringNames);
   } else if (key == "path" && contracts) {
-    if (given) request.contract.path = parse_path(value);
+    if (given) request.contract.path = parse_path(value, operands);
   } else if (key == "unary" && !contracts) {
     if (given) parse_names("unary", value, operands, tensor::kUnaryNames, request.operators.unary);
   } else if (key == "op" && operation >= Operation::kReduce) {
@@ -167,7 +183,7 @@ bool parse_number(std::string_view key, py::handle value, Operation operation,
   if (key == "alpha") scale = &arguments.scales.alpha;
   if (key == "beta" && operation != Operation::kPermute) scale = &arguments.scales.beta;
   if (key == "gamma" && operation == Operation::kElementwise) scale = &arguments.scales.gamma;
-  if (scale != nullptr && !value.is_none()) *scale = parse_scale(value);
+  if (scale != nullptr && !value.is_none()) *scale = parse_scale(key, value);
   if (key == "threads") arguments.threads = whole_number<int>("threads", value, 0);
   return scale != nullptr || key == "threads";
 }

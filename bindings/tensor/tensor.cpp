@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "bindings/bindings.h"
-#include "bindings/gil.h"
 #include "bindings/integers.h"
 #include "bindings/tensor/call.h"
 #include "simulator/tensor/layout.h"
@@ -75,8 +74,7 @@ py::tuple log_determinants(py::handle matrices, bool inverse, bool condition, co
   if (given && (!py::isinstance<py::tuple>(out) || py::len(out) != count)) {
     throw InputError("out must be a tuple of " + std::to_string(count) + " arrays, one a result");
   }
-  const tensor::Execution execution{current_stream(input),
-                                    whole_number<int>("threads", threads, 0)};
+  tensor::Execution execution{current_stream(input), whole_number<int>("threads", threads, 0)};
   std::vector<Array> arrays;
   const auto next = [&](const tensor::Layout& layout) {
     const Role role{"out", static_cast<int>(arrays.size())};
@@ -90,7 +88,7 @@ py::tuple log_determinants(py::handle matrices, bool inverse, bool condition, co
   tensor::SlogdetOutputs outputs{next(layouts.sign), next(layouts.log_abs)};
   if (inverse) outputs.inverse = next(layouts.inverse);
   if (condition) outputs.condition = next(layouts.condition);
-  without_gil([&] { tensor::slogdet(source, outputs, execution); });
+  interruptibly(execution, [&] { tensor::slogdet(source, outputs, execution); });
   py::tuple results(count);
   for (std::size_t i = 0; i < count; ++i) results[i] = hand_back(arrays[i], given);
   return results;

@@ -171,6 +171,35 @@ double multiply_adds(const Tree& tree) {
   return sum;
 }
 
+// Its pairings have only their two tensors.
+Tree bare_tree(const Steps& steps, std::size_t inputs) {
+  constexpr int kTaken = -1;
+  std::vector<int> list(inputs);
+  std::iota(list.begin(), list.end(), 0);
+  Tree tree;
+  for (std::size_t number = 0; number < steps.size(); ++number) {
+    const auto refuse = [&](const std::string& fault) {
+      throw InputError("step " + std::to_string(number) + " of the path has " + fault +
+                       ", but must have different positions from 0 to " +
+                       std::to_string(list.size() - 1));
+    };
+    int product = kTaken;
+    for (const int position : steps[number]) {
+      if (position < 0 || position >= std::ssize(list)) refuse(std::to_string(position));
+      const int tensor = std::exchange(list[position], kTaken);
+      if (tensor == kTaken) refuse(std::to_string(position) + " twice");
+      if (product != kTaken) tree.push_back({product, tensor});
+      product = product == kTaken ? tensor : static_cast<int>(inputs + tree.size()) - 1;
+    }
+    if (product == kTaken) refuse("none");
+    std::erase(list, kTaken);
+    list.push_back(product);
+  }
+  if (list.size() == 1) return tree;
+  throw InputError("the path joins " + std::to_string(tree.size()) + " pairs, but " +
+                   std::to_string(inputs) + " operands need " + std::to_string(inputs - 1));
+}
+
 }  // namespace
 
 Tree search_tree(const Shapes& shapes) {
@@ -193,27 +222,17 @@ Tree search_tree(const Shapes& shapes) {
 }
 
 Tree follow_path(const Shapes& shapes, const Path& path) {
-  std::vector<int> list(shapes.inputs.size());
-  if (path.size() + 1 != list.size()) {
-    throw InputError("the path has " + std::to_string(path.size()) + " steps, but " +
-                     std::to_string(list.size()) + " operands need " +
-                     std::to_string(list.size() - 1));
-  }
-  std::iota(list.begin(), list.end(), 0);
+  Steps steps;
+  for (const auto& [left, right] : path) steps.push_back({left, right});
   Forest forest(shapes);
-  for (const auto& step : path) {
-    const auto [low, high] = std::minmax(step[0], step[1]);
-    if (low < 0 || low == high || high >= std::ssize(list)) {
-      throw InputError("step " + std::to_string(forest.tree.size()) + " of the path is (" +
-                       std::to_string(step[0]) + ", " + std::to_string(step[1]) +
-                       "), but must be two different positions from 0 to " +
-                       std::to_string(list.size() - 1));
-    }
-    list.push_back(forest.join(list[step[0]], list[step[1]]));
-    list.erase(list.begin() + high);
-    list.erase(list.begin() + low);
+  for (const Pairing& pairing : bare_tree(steps, shapes.inputs.size())) {
+    forest.join(pairing.left, pairing.right);
   }
   return forest.tree;
+}
+
+Path in_pairs(const Steps& steps, std::size_t inputs) {
+  return steps.empty() ? Path() : path_of(bare_tree(steps, inputs));
 }
 
 Path path_of(const Tree& tree) {

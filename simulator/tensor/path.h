@@ -34,6 +34,12 @@ Tree search_tree(const Shapes& shapes);
 // Throws InputError if the path does not contract all the inputs.
 Tree follow_path(const Shapes& shapes, const Path& path);
 
+// As a Path, but a step of numpy.einsum_path may have one position, or more than two.
+using Steps = std::vector<std::vector<int>>;
+
+// Joins the tensors of each step in the order given. Throws as follow_path does.
+Path in_pairs(const Steps& steps, std::size_t inputs);
+
 Path path_of(const Tree& tree);
 
 }  // namespace qstride::tensor

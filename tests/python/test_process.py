@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import qstride as qs
@@ -34,6 +35,22 @@ def test_ctrl_c_stops_a_run_and_the_simulator_is_reusable(device, endless):
     with interrupted():
         sim.run(endless)
     assert sim.run(qs.Circuit(2).x(0)).counts == {"01": 1024}
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_tensor_operations_on_the_cpu(threads):
+    """Each would take many minutes, on operands that take no memory."""
+
+    def ones(*shape):
+        return np.broadcast_to(1.0, shape)
+
+    with interrupted():
+        qs.tensor.contract("ak,bk", ones(4096, 2**21), ones(4096, 2**21), threads=threads)
+    with interrupted():
+        qs.tensor.reduce(ones(2**22, 2**20), 1, threads=threads)
+    with interrupted():
+        qs.tensor.slogdet(ones(2**20, 200, 200), threads=threads)
+    assert qs.tensor.reduce(ones(2**14, 2**14), threads=threads) == 2**28
 
 
 def test_a_state_stopped_half_way_says_so(device, endless):

@@ -49,6 +49,8 @@ def test_integers_lists_and_numbers(library):
     check(library(contract, "ab,b", single, [1, 0, 2]), [4, 13], "float64")
     check(library(elementwise, ",ab", 0.5, single), a + 0.5, "float32")
     check(library(contract, "ab,", single, 2j, c=1), 2j * a + 1, "complex64")
+    check(library(elementwise, ",ab", 0.1, single, dtype="double"), a + 0.1, "float64")
+    assert contract(",", 2**70, 2) == 2**71
 
 
 def test_out_is_written_in_place_and_nothing_beside_it(library, rng):
@@ -130,6 +132,10 @@ Z = np.ones((2, 3), complex)
         (lambda: contract("ab", A, beta=1), "beta is given, but no operand"),
         (lambda: contract("ab", A, alpha=1j, out=A * 0), "alpha is complex, but the output is"),
         (lambda: contract("ab", A, dtype=int), "dtype is 'int64'"),
+        (lambda: contract("ab", A, dtype="bfloat16"), "dtype is 'bfloat16'"),
+        (lambda: contract("ab,ab", A, A, path=[(1, 1)]), "step 0 of the path has 1 twice"),
+        (lambda: contract("ab,ab", A, A, path=[(0,), ()]), "step 1 of the path has none"),
+        (lambda: reduce(np.ma.masked_equal(A, 1)), "operand 0 is a masked array"),
         (lambda: contract("ab", A, dtype="complex32"), "only PyTorch has"),
         (lambda: contract("ab", A, dtype="float32", out=A * 0), "float32 is asked for"),
         (lambda: contract("ab", A, threads=-1), "threads is -1"),
@@ -158,7 +164,6 @@ def test_refusals(call, message):
         contract,
         lambda: contract(A, "ab"),
         lambda: contract("ab", A, op="sum"),
-        lambda: contract("ab", A, alpha="1"),
         lambda: contract("ab", A, out=[0]),
         lambda: qs.tensor.plan_contract("ab", A, alpha=2),
     ],
@@ -166,6 +171,14 @@ def test_refusals(call, message):
 def test_wrong_calls(call):
     with pytest.raises(TypeError):
         call()
+
+
+@pytest.mark.parametrize(
+    ("keyword", "value"), [("alpha", "1"), ("beta", A), ("conjugate", "n"), ("path", "optimal")]
+)
+def test_a_keyword_of_the_wrong_type_is_named(keyword, value):
+    with pytest.raises(TypeError, match=f"{keyword} is of the type"):
+        contract("ab", A, **{keyword: value})
 
 
 @pytest.fixture(params=["torch-cpu", "torch-gpu"])

@@ -192,6 +192,17 @@ def test_a_plan_shows_its_path_and_takes_other_arrays(library, rng):
     assert plan_contract("ab,bc,c", *arrays, path=[(0, 1), (0, 1)]).multiply_adds == 25_200
 
 
+def test_every_path_of_numpy_is_taken(rng):
+    """Its steps may have one position, or more than two."""
+    for equation in "ab->a", "ab,ab,ab->ab", "a,b,c->abc", "ab,bc,cd,de", "abc,ade,bdf,cef":
+        arrays = operands(rng, equation, dict.fromkeys("abcdef", 3))
+        for search in False, "greedy", "optimal":
+            path = np.einsum_path(equation, *arrays, optimize=search)[0]
+            check(contract(equation, *arrays, path=path), np.einsum(equation, *arrays), "float64")
+    plan = plan_contract(equation, *arrays, path=[(0,), (3, 0, 1), (0, 1)])
+    assert plan.path == [(0, 1), (2, 0), (0, 1)]
+
+
 def test_a_network_with_hundreds_of_modes(engine, rng):
     matrices = [np.linalg.qr(random(rng, (3, 3), "complex128"))[0] for _ in range(200)]
     args = [x for i in rng.permutation(200) for x in (matrices[i], [i, (i + 1) % 200])]
