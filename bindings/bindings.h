@@ -31,6 +31,9 @@ void bind_tensor(py::module_& parent);
 // From a number or an Expression.
 Expression angle_of(const py::object& value);
 
+// From a Parameter or its name.
+std::string parameter_name(py::handle key);
+
 // As json.dumps, but also for complex numbers, ranges, dates, and NumPy's arrays and scalars.
 std::string json_text(py::handle data, const char* what);
 
@@ -46,7 +49,7 @@ std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const p
 // From a square array.
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix);
 
-// With `params`, which is None or a mapping, over the default values.
+// With `params`, which is None, a mapping or one row, over the default values.
 SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params);
 
 py::list actions(const Circuit& circuit);

@@ -64,6 +64,15 @@ py::dict registers(const SharedCircuit& circuit) {
   return all;
 }
 
+py::dict default_values(const SharedCircuit& circuit) {
+  const auto snapshot = circuit.snapshot();
+  py::dict all;
+  for (const std::string& name : parameter_order(*snapshot)) {
+    all[py::str(name)] = snapshot->parameters().at(name);
+  }
+  return all;
+}
+
 SharedCircuit parse_text(const std::string& text, const char* name) {
   return SharedCircuit(without_gil([&] { return parse(text, name); }));
 }
@@ -110,9 +119,8 @@ void bind_circuit(py::module_& module) {
       .def_property_readonly("num_qubits", [](Self self) { return self.snapshot()->num_qubits(); })
       .def_property_readonly("num_clbits", [](Self self) { return self.snapshot()->num_clbits(); })
       .def_property_readonly("registers", &registers, "The first bit and the width of each.")
-      .def_property_readonly(
-          "parameters", [](Self self) { return self.snapshot()->parameters(); },
-          "The default value of each, or None.")
+      .def_property_readonly("parameters", &default_values,
+                             "The default value of each, or None, in the order of a row of values.")
       .def(
           "bind", [](Self self, py::handle params) { return SharedCircuit(*bound(self, params)); },
           "params"_a, "A copy with these values in place of its parameters.")

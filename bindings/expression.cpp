@@ -33,19 +33,9 @@ Expression angle_of(const py::object& value) {
   return Value(static_cast<double>(py::float_(value)));
 }
 
-SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params) {
-  Parameters values;
-  if (!params.is_none()) {
-    for (const auto& [key, value] : py::dict(py::reinterpret_borrow<py::object>(params))) {
-      const std::string name = py::isinstance<Parameter>(key)
-                                   ? key.cast<const Parameter&>().node()->parameter
-                                   : std::string(py::str(key));
-      values[name] = py::float_(py::reinterpret_borrow<py::object>(value));
-    }
-  }
-  auto snapshot = circuit.snapshot();
-  if (values.empty() && snapshot->parameters().empty()) return snapshot;
-  return std::make_shared<const Circuit>(snapshot->bound(values));
+std::string parameter_name(py::handle key) {
+  if (py::isinstance<py::str>(key) || !py::isinstance<Parameter>(key)) return py::str(key);
+  return key.cast<const Parameter&>().node()->parameter;
 }
 
 void bind_expression(py::module_& module) {

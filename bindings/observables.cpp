@@ -80,6 +80,13 @@ py::object shaped_like(py::handle given, std::span<const double> values) {
   return py::array_t<double>(std::ssize(values), values.data());
 }
 
+py::object shaped_like(py::handle given, std::span<const double> values, std::size_t rows,
+                       std::size_t observables) {
+  std::vector<std::size_t> shape{rows};
+  if (!is_one_observable(given)) shape.push_back(observables);
+  return py::array_t<double>(shape, values.data());
+}
+
 py::object variance_by(const py::object& expectation, py::handle given, bool with_errors) {
   const std::vector<Observable> observables = observables_of(given);
   const Variances variances = without_gil([&] { return Variances(observables, with_errors); });

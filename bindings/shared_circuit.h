@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "circuits/circuit.h"
+#include "simulator/variational/ansatz.h"
 
 namespace qstride::python {
 
@@ -28,6 +29,25 @@ class Shared {
   std::shared_ptr<Value> value_;
 };
 
-using SharedCircuit = Shared<Circuit>;
+class SharedCircuit : private Shared<Circuit> {
+ public:
+  using Shared::Shared;
+  using Shared::Snapshot;
+  using Shared::snapshot;
+
+  // It keeps the circuit's plans until the next edit.
+  std::shared_ptr<const Ansatz> ansatz() const {
+    if (!ansatz_) ansatz_ = std::make_shared<const Ansatz>(snapshot());
+    return ansatz_;
+  }
+
+  Circuit& edit() {
+    ansatz_.reset();
+    return Shared::edit();
+  }
+
+ private:
+  mutable std::shared_ptr<const Ansatz> ansatz_;
+};
 
 }  // namespace qstride::python

@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "bindings/integers.h"
 #include "bindings/noise.h"
 #include "bindings/observables.h"
+#include "bindings/parameters.h"
 #include "bindings/shared_circuit.h"
 #include "bindings/state_arrays.h"
 #include "circuits/noise/apply.h"
@@ -49,10 +51,20 @@ py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::han
                py::handle observables, py::handle initial_state) {
   const RunOptions options =
       run_options(simulator, shots, seed, noise, method, observables, initial_state);
-  const auto snapshot = bound(circuit, params);
-  Result result = without_gil([&] { return simulator.run(*snapshot, options); });
-  warn(result.warnings);
-  return to_python(std::move(result));
+  if (!has_parameters(circuit, params)) {
+    const auto snapshot = circuit.snapshot();
+    Result result = without_gil([&] { return simulator.run(*snapshot, options); });
+    warn(result.warnings);
+    return to_python(std::move(result));
+  }
+  const Params given(circuit, params);
+  const SweepResult sweep =
+      without_gil([&] { return simulator.sweep(given.ansatz(), given.rows(), options); });
+  warn(sweep.all.warnings);
+  if (!given.batched()) return to_python(sweep.row(0));
+  py::list results;
+  for (std::size_t row = 0; row < sweep.rows; ++row) results.append(to_python(sweep.row(row)));
+  return results;
 }
 
 py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
@@ -61,12 +73,20 @@ py::object expectation(const Simulator& simulator, const SharedCircuit& circuit,
                        bool standard_error, py::handle initial_state) {
   const RunOptions options =
       run_options(simulator, shots, seed, noise, method, observable, initial_state);
-  const auto snapshot = bound(circuit, params);
-  const Result result = without_gil([&] { return simulator.expectations(*snapshot, options); });
+  const auto snapshot = circuit.snapshot();
+  std::optional<Params> given;
+  if (has_parameters(circuit, params)) given.emplace(circuit, params);
+  const Result result = without_gil([&] {
+    return given ? simulator.sweep_expectations(given->ansatz(), given->rows(), options).all
+                 : simulator.expectations(*snapshot, options);
+  });
   warn(result.warnings);
-  py::object values = shaped_like(observable, result.expectations);
-  if (!standard_error) return values;
-  return py::make_tuple(values, shaped_like(observable, result.standard_errors));
+  const auto shaped = [&](std::span<const double> values) {
+    if (!given || !given->batched()) return shaped_like(observable, values);
+    return shaped_like(observable, values, given->rows().size(), options.observables.size());
+  };
+  if (!standard_error) return shaped(result.expectations);
+  return py::make_tuple(shaped(result.expectations), shaped(result.standard_errors));
 }
 
 py::object variance(const py::object& self, py::handle circuit, py::handle observable,
@@ -82,6 +102,12 @@ py::object variance(const py::object& self, py::handle circuit, py::handle obser
 State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
             py::handle noise, std::string_view method, py::handle initial_state) {
   const auto initial = initial_state_of(initial_state, simulator.options().threads);
+  const Method chosen = parse_method(method);
+  if (noise.is_none() && !initial && has_parameters(circuit, params)) {
+    const Params given(circuit, params);
+    return without_gil(
+        [&] { return simulator.state(given.ansatz(), given.rows(), check_signals(), chosen); });
+  }
   auto snapshot = bound(circuit, params);
   if (const auto model = noise_of(noise)) {
     const KeepNoise keep = initial ? KeepNoise::kAll : KeepNoise::kOfState;
@@ -89,7 +115,6 @@ State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle
     warn(noisy.warnings);
     snapshot = std::make_shared<const Circuit>(std::move(noisy.circuit));
   }
-  const Method chosen = parse_method(method);
   return without_gil(
       [&] { return simulator.state(*snapshot, check_signals(), chosen, initial.get()); });
 }
@@ -144,7 +169,8 @@ void bind_simulator(py::module_& module) {
       .def("run", &run, "circuit"_a, "shots"_a = RunOptions().shots, "seed"_a = py::none(),
            "params"_a = py::none(), "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
            "observables"_a = py::tuple(), "initial_state"_a = py::none(),
-           "Samples the circuit's measurements, or all qubits if it has none.")
+           "Samples the circuit's measurements, or all qubits if it has none. Rows of "
+           "`params` give a list.")
       .def("expectation", &expectation, "circuit"_a, "observable"_a, "params"_a = py::none(),
            "noise"_a = py::none(), py::kw_only(), "method"_a = "auto",
            "shots"_a = RunOptions().shots, "seed"_a = py::none(), "standard_error"_a = false,

@@ -1,8 +1,8 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
 add_executable(qstride_cli
-  arguments.cpp bench.cpp convert.cpp histogram.cpp info.cpp main.cpp output.cpp plan.cpp run.cpp
-  channel.cpp watch.cpp)
+  arguments.cpp bench.cpp channel.cpp convert.cpp histogram.cpp info.cpp main.cpp output.cpp
+  parameters.cpp plan.cpp run.cpp run_output.cpp sweep.cpp watch.cpp)
 qstride_unify(qstride_cli)
 set_target_properties(qstride_cli PROPERTIES OUTPUT_NAME qstride)
 target_link_libraries(qstride_cli PRIVATE qstride::qstride CLI11::CLI11 nlohmann_json::nlohmann_json)

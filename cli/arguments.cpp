@@ -9,16 +9,16 @@
 #include <limits>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "circuits/classical/expression_text.h"
 #include "circuits/load.h"
 #include "circuits/noise/load.h"
 #include "circuits/observable_file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/parameters.h"
 #include "gates/errors.h"
-#include "gates/spelling.h"
 #include "simulator/state/initial_state.h"
 #include "simulator/system.h"
 
@@ -33,6 +33,8 @@ struct Arguments {
   std::string file;
   std::string output;
   std::vector<std::string> settings;
+  std::vector<std::string> sweeps;
+  std::optional<std::string> rows_file;
   std::vector<std::string> paulis;
   std::vector<std::string> observable_files;
   std::optional<std::string> noise_file;
@@ -85,28 +87,14 @@ std::vector<int> widths(const std::vector<std::string>& ranges) {
   return all;
 }
 
-Parameters parameters(const std::vector<std::string>& settings) {
-  Parameters values;
-  for (Text setting : settings) {
-    const std::size_t sign = setting.rfind('=');
-    const Expression value =
-        sign == std::string::npos ? Expression() : parse_expression(setting.substr(sign + 1));
-    if (sign == std::string::npos || value.constant() == nullptr) {
-      throw InputError("--set takes NAME=NUMBER, such as theta=0.3 or theta=pi/4, not " +
-                       quote(setting));
-    }
-    const std::string name = setting.substr(0, sign);
-    if (!values.emplace(name, value.constant()->real()).second) {
-      throw InputError("--set gives " + quote(name) + " twice");
-    }
-  }
-  return values;
+Circuit read_file(const Arguments& args) {
+  return args.file == "-" ? load(std::cin, "<stdin>") : load(args.file);
 }
 
 // Without --set, the parameters stay as they are.
 Circuit read_circuit(const Arguments& args) {
-  const Parameters values = parameters(args.settings);
-  Circuit circuit = args.file == "-" ? load(std::cin, "<stdin>") : load(args.file);
+  const Parameters values = parse_settings(args.settings);
+  Circuit circuit = read_file(args);
   if (!values.empty()) circuit = circuit.bound(values);
   return circuit;
 }
@@ -223,15 +211,28 @@ void add_run(CLI::App& app, Arguments& args) {
       ->type_name("FILE.npy");
   run.add_flag("--variance", args.run.variances, "Also report the variance of each observable");
   run.add_flag("--records", args.records, "Print the bits of every shot, by register");
+  CLI::Option* sweep = run.add_option("--sweep", args.sweeps,
+                                      "Run once for each value of a parameter; several make a grid")
+                           ->allow_extra_args(false)
+                           ->type_name("NAME=FIRST:LAST:COUNT|NAME=A,B");
+  run.add_option("--rows", args.rows_file,
+                 R"(Run once for each row of values in JSON, such as {"t": [0.1, 0.2]})")
+      ->excludes(sweep)
+      ->type_name("FILE");
   run.callback([&args, indices] {
     for (Text index : indices->results()) {
       args.run.amplitudes.push_back(whole_number("--amplitudes", index, 0, kAny));
     }
     const auto start = std::chrono::steady_clock::now();
-    const Circuit circuit = read_circuit(args);
+    const std::vector<Column> columns =
+        args.rows_file ? load_rows(*args.rows_file) : parse_grid(args.sweeps);
+    Circuit circuit = columns.empty() ? read_circuit(args) : read_file(args);
     const RunOptions& job = read_job(args);
     const std::chrono::duration<double, std::milli> load = std::chrono::steady_clock::now() - start;
-    run_command(circuit, args.options, job, {args.json, args.records, load.count()});
+    const Report report{args.json, args.records, load.count()};
+    if (columns.empty()) return run_command(circuit, args.options, job, report);
+    sweep_command(std::move(circuit), parse_settings(args.settings), columns, args.options, job,
+                  report);
   });
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "circuits/circuit.h"
+#include "cli/parameters.h"
 #include "simulator/channel/subject.h"
 #include "simulator/options.h"
 
@@ -28,6 +29,9 @@ struct Report {
 
 void run_command(const Circuit& circuit, const Options& options, RunOptions run,
                  const Report& report);
+void sweep_command(Circuit circuit, const Parameters& fixed_values,
+                   const std::vector<Column>& columns, const Options& options, RunOptions run,
+                   const Report& report);
 void convert_command(const Circuit& circuit, const std::filesystem::path& output);
 void plan_command(const Circuit& circuit, const Options& options, const RunOptions& run, bool json);
 void channel_command(channel::Subject subject, const NoiseModel* noise, bool json);

@@ -1,146 +1,11 @@
 // qstride run
-#include <cmath>
-#include <complex>
-#include <iomanip>
-#include <nlohmann/json.hpp>
-#include <sstream>
-#include <string>
-
 #include "cli/commands.h"
-#include "cli/histogram.h"
 #include "cli/output.h"
+#include "cli/run_output.h"
 #include "cli/watch.h"
 #include "simulator/simulator.h"
 
 namespace qstride::cli {
-namespace {
-
-// Bit 0 is on the right.
-std::string record(const Samples& samples, std::size_t shot, const Register& bits) {
-  std::string text;
-  for (int i = bits.width - 1; i >= 0; --i) text += samples.bit(shot, bits.first + i) ? '1' : '0';
-  return text;
-}
-
-std::string records_as_json(const Result& result) {
-  std::string text = "{";
-  for (const Register& bits : result.registers) {
-    text.append(text.size() > 1 ? "," : "").append(nlohmann::json(bits.name).dump()).append(":[");
-    for (std::size_t shot = 0; shot < result.samples.shots(); ++shot) {
-      text.append(shot > 0 ? ",\"" : "\"").append(record(result.samples, shot, bits)).append("\"");
-    }
-    text += ']';
-  }
-  return text + '}';
-}
-
-std::string records_as_text(const Result& result) {
-  std::string text;
-  for (std::size_t shot = 0; shot < result.samples.shots(); ++shot) {
-    text += "shot " + std::to_string(shot) + ':';
-    for (const Register& bits : result.registers) {
-      text.append(" ").append(bits.name).append("=").append(record(result.samples, shot, bits));
-    }
-    text += '\n';
-  }
-  return text + '\n';
-}
-
-std::string as_json(const Result& result, const RunOptions& run, const Report& report) {
-  nlohmann::ordered_json object = {
-      {"num_qubits", result.num_qubits},
-      {"device", to_string(result.device)},
-      {"precision", to_string(result.precision)},
-      {"method", to_string(result.method)},
-      {"seed", result.seed},
-      {"shots", result.samples.shots()},
-      {"passes", result.passes},
-      {"timing_ms",
-       {{"load", report.load_ms},
-        {"allocate", result.timing_ms.allocate},
-        {"simulate", result.timing_ms.simulate},
-        {"readout", result.timing_ms.readout}}},
-  };
-  for (std::size_t i = 0; i < run.amplitudes.size(); ++i) {
-    const std::complex<double> value = result.amplitudes[i];
-    object["amplitudes"][std::to_string(run.amplitudes[i])] = {value.real(), value.imag()};
-  }
-  if (!run.observables.empty()) {
-    object["expectations"] = result.expectations;
-    object["standard_errors"] = result.standard_errors;
-  }
-  if (run.variances) {
-    object["variances"] = result.variances;
-    object["variance_errors"] = result.variance_errors;
-  }
-
-  // There may be millions of counts, so they are written as text and never held as a JSON tree.
-  std::string text = object.dump();
-  text.back() = ',';
-  text += R"("counts":{)";
-  for (const auto& [bits, count] : result.samples.counts()) {
-    text.append("\"").append(bits).append("\":").append(std::to_string(count)).append(",");
-  }
-  if (text.back() == ',') text.pop_back();
-  text += '}';
-  if (report.records) text.append(R"(,"records":)").append(records_as_json(result));
-  text += "}\n";
-  return text;
-}
-
-std::string as_text(std::complex<double> value) {
-  // Enough decimals for six digits of the tiny amplitudes of a wide state.
-  const double size = std::abs(value);
-  const int decimals = size > 1e-12 ? 5 - static_cast<int>(std::floor(std::log10(size))) : 6;
-  return fixed(value.real() + 0.0, decimals) + (value.imag() < 0 ? " - " : " + ") +
-         fixed(std::abs(value.imag()), decimals) + 'i';
-}
-
-// A lone Pauli string stands for itself, and a sum has its place in the list.
-std::string expectations_as_text(const Result& result, const RunOptions& run) {
-  std::ostringstream text;
-  const auto print = [&](double value, double error) {
-    text << std::setprecision(result.precision == Precision::kSingle ? 6 : 10) << value + 0.0;
-    if (error != 0) text << " +- " << std::setprecision(2) << error;
-  };
-  for (std::size_t i = 0; i < run.observables.size(); ++i) {
-    const auto terms = run.observables[i].terms();
-    const bool lone = terms.size() == 1 && terms[0].weight == 1 && !terms[0].factors.empty();
-    text << '<' << (lone ? terms[0].text() : "observable " + std::to_string(i)) << "> = ";
-    print(result.expectations[i], result.standard_errors[i]);
-    if (run.variances) {
-      text << ", variance ";
-      print(result.variances[i], result.variance_errors[i]);
-    }
-    text << '\n';
-  }
-  return text.str() + '\n';
-}
-
-std::string as_text(const Result& result, const RunOptions& run, const Report& report) {
-  const std::string method = result.method == Method::kStatevector
-                                 ? ""
-                                 : ", method " + std::string(to_string(result.method));
-  std::string text = describe_job(result.num_qubits, result.device, result.precision) + method +
-                     ": " + counted(result.passes, "pass", "passes") + ", " +
-                     counted(result.samples.shots(), "shot", "shots") + ", seed " +
-                     std::to_string(result.seed) + "\n\n";
-  if (result.samples.shots() > 0) text += histogram(result.samples) + '\n';
-  if (report.records) text += records_as_text(result);
-  for (std::size_t i = 0; i < run.amplitudes.size(); ++i) {
-    text += "amplitude " + std::to_string(run.amplitudes[i]) + ": ";
-    text += as_text(result.amplitudes[i]) + '\n';
-  }
-  if (!run.amplitudes.empty()) text += '\n';
-  if (!run.observables.empty()) text += expectations_as_text(result, run);
-  if (!run.save_state.empty()) text += "state saved to " + run.save_state.string() + '\n';
-  return text + "load " + milliseconds(report.load_ms) + ", allocate " +
-         milliseconds(result.timing_ms.allocate) + ", simulate " +
-         milliseconds(result.timing_ms.simulate) + ", readout " +
-         milliseconds(result.timing_ms.readout) + '\n';
-}
-
-}  // namespace
 
 void run_command(const Circuit& circuit, const Options& options, RunOptions run,
                  const Report& report) {
@@ -152,10 +17,13 @@ void run_command(const Circuit& circuit, const Options& options, RunOptions run,
   }
   Watch::check();
   warn(result.warnings);
-  if (report.records && result.registers.empty()) {
-    result.registers = {{"c", 0, static_cast<int>(result.samples.width())}};
+  const std::size_t shots = result.samples.shots();
+  if (report.json) {
+    return emit('{' + job_as_json(result, shots, report) + ',' +
+                outcome_as_json(result, run, report) + "}\n");
   }
-  emit(report.json ? as_json(result, run, report) : as_text(result, run, report));
+  emit(job_as_text(result, shots) + outcome_as_text(result, run, report) +
+       times_as_text(result, report));
 }
 
 }  // namespace qstride::cli

@@ -1,6 +1,6 @@
 qstride_module(gates
   SOURCES
     channels.cpp dense.cpp kraus_channel.cpp matrices.cpp pauli.cpp power.cpp readout_error.cpp
-    spelling.cpp table.cpp unitary.cpp
+    rotations.cpp spelling.cpp table.cpp unitary.cpp
     hermitian.cpp variance.cpp
   HEADER_ONLY_LINKS Eigen3::Eigen)

@@ -38,6 +38,10 @@ struct Action {
   // are no controls.
   static constexpr int kNoSlot = -1;
   int slot = kNoSlot;
+
+  // With a symbol, a kPauli turns by `angle` times a number that is given after planning.
+  static constexpr int kNoSymbol = -1;
+  int symbol = kNoSymbol;
 };
 
 }  // namespace qstride

@@ -11,6 +11,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "kernels/bits.h"
@@ -118,6 +119,11 @@ struct Coefficients {
   std::size_t row_stride = 0;
   std::vector<Patch> patches{};  // By ascending row, and only with a stride of zero.
   std::vector<Complex> patch_values{};
+
+  // If set, it stands for `values`, and the stride is not zero. It hands over the numbers of each
+  // row once, from any threads, so that they reach the back end's own form while in a cache.
+  using TakeRow = std::function<void(std::size_t row, const Complex* values)>;
+  std::function<void(const TakeRow&)> make_rows{};
 };
 
 // What a back end asks of the passes that it is given.
@@ -132,6 +138,8 @@ struct PassLimits {
   int table_selectors = 0;  // The most that a table of fused phases should have.
   // A pass over 2^break_even_bits amplitudes takes about as long as the quickest planning of one.
   int break_even_bits = 0;
+
+  bool operator==(const PassLimits&) const = default;
 };
 
 }  // namespace qstride::kernels

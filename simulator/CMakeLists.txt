@@ -3,7 +3,7 @@ qstride_module(simulator
     schedule/block.cpp schedule/block_matrix.cpp schedule/frame.cpp schedule/fuse.cpp
     schedule/growth.cpp schedule/merger.cpp schedule/placement.cpp schedule/restore.cpp
     schedule/scheduler.cpp schedule/search.cpp schedule/step_writer.cpp schedule/tile_choice.cpp
-    schedule/entangler.cpp schedule/open_block.cpp schedule/window.cpp
+    schedule/entangler.cpp schedule/open_block.cpp schedule/recipe.cpp schedule/window.cpp
     branch/batch.cpp branch/brancher.cpp branch/collapse.cpp branch/row_passes.cpp
     branch/crew.cpp branch/jumper.cpp branch/noise.cpp branch/parcels.cpp branch/route.cpp branch/strategy.cpp
     branch/trajectories.cpp branch/unravelling.cpp branch/variants.cpp branch/walker.cpp
@@ -16,6 +16,9 @@ qstride_module(simulator
     state/array.cpp state/initial_state.cpp state/measures.cpp state/npy_reader.cpp
     state/overlap.cpp state/fidelity.cpp state/reduced.cpp state/spectrum.cpp state/start.cpp
     state/impl.cpp state/support.cpp
+    variational/angles.cpp variational/ansatz.cpp variational/binder.cpp variational/chunks.cpp
+    variational/parameter_rows.cpp variational/plan.cpp variational/sweep.cpp
+    variational/symbolic_gates.cpp
   LINKS qstride_channel qstride_circuits qstride_kernels qstride_kernels_cpu
   HEADER_ONLY_LINKS Eigen3::Eigen)
 # Eigen is slow to compile, and this file includes nothing that changes often.

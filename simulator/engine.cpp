@@ -102,6 +102,21 @@ Engine Engine::for_rows(std::size_t rows) const {
   return engine;
 }
 
+Engine Engine::with_narrow_steps(int qubits) const {
+  if (device() != Device::kGpu) return *this;
+  Engine engine = *this;
+  engine.options_.tensor_cores = false;
+  kernels::cuda::Target target = gpu_target(engine.options_);
+  const kernels::cuda::Geometry small = kernels::cuda::geometry_for(precision(), false);
+  if (qubits <= small.tile_bits) target.geometry = small;
+  engine.limits_ = kernels::cuda::limits(target);
+  engine.address_bits_ = std::max(qubits, engine.limits_.tile_bits);
+  engine.make_ = [target](const kernels::Shape& shape) {
+    return kernels::cuda::make_backend(target, shape);
+  };
+  return engine;
+}
+
 double Engine::bytes_needed() const { return state_bytes(precision(), address_bits_); }
 
 std::uint64_t Engine::bytes_free() const {

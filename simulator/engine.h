@@ -34,6 +34,10 @@ class Engine {
   // A pass over so many rows is worth more planning.
   Engine for_rows(std::size_t rows) const;
 
+  // For small states whose steps have numbers of their own in each row. A GPU then takes narrow
+  // steps without tensor cores, and the smallest tile that holds the qubits.
+  Engine with_narrow_steps(int qubits) const;
+
   Device device() const { return options_.device; }
   Precision precision() const { return options_.precision; }
   int threads() const { return options_.threads; }

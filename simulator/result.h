@@ -41,6 +41,11 @@ class Samples {
     return bit_of(&data_[static_cast<std::ptrdiff_t>(shot * words_)], sources_[clbit]);
   }
 
+  // So many shots from `first` on, which share their memory with these.
+  Samples part(std::size_t first, std::size_t shots) const {
+    return {{data_, data_.get() + first * words_}, shots, words_, sources_};
+  }
+
   // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
   void unpack(std::span<std::uint8_t> out) const;
 

@@ -15,6 +15,9 @@
 #include "simulator/result.h"
 #include "simulator/state.h"
 #include "simulator/state/initial_state.h"
+#include "simulator/variational/ansatz.h"
+#include "simulator/variational/parameter_rows.h"
+#include "simulator/variational/sweep_result.h"
 
 namespace qstride {
 
@@ -59,6 +62,15 @@ class Simulator {
   // and only it takes a circuit whose shots may end in different states.
   State state(const Circuit& circuit, const Progress& progress = {}, Method method = Method::kAuto,
               const InitialState* initial = nullptr) const;
+
+  // The same three for each row of parameter values. The ansatz keeps its plan between calls, and
+  // state() takes one row.
+  SweepResult sweep(const Ansatz& ansatz, const ParameterRows& rows,
+                    const RunOptions& run = {}) const;
+  SweepResult sweep_expectations(const Ansatz& ansatz, const ParameterRows& rows,
+                                 const RunOptions& run) const;
+  State state(const Ansatz& ansatz, const ParameterRows& row, const Progress& progress = {},
+              Method method = Method::kAuto) const;
 
   // Plans without allocating or running. Of a circuit that branches, it plans each gate once.
   PlanSummary plan(const Circuit& circuit, const RunOptions& run = {}) const;

@@ -97,6 +97,12 @@ void State::run(const Circuit& circuit, const Progress& progress) {
   impl_->timing.simulate = watch.milliseconds();
 }
 
+void State::fill(const std::function<std::size_t(Statevector&)>& write) {
+  const Stopwatch watch;
+  impl_->passes = write(*impl_->amplitudes);
+  impl_->timing.simulate = watch.milliseconds();
+}
+
 std::vector<std::complex<double>> State::amplitudes(std::span<const std::uint64_t> indices) const {
   if (impl_->mixed) refuse_amplitudes_of_matrix();
   return impl_->read_raw([&](const Readout& readout) { return readout.amplitudes(indices); });

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@
 namespace qstride {
 
 class NpyFile;
+struct Statevector;
 
 // Qubit 0 is the least significant bit of an index. Calls from several threads take turns.
 class State {
@@ -117,6 +119,9 @@ class State {
   void make_room(const Circuit& circuit, bool may_grow_later, const InitialState* initial = nullptr,
                  const Progress& progress = {});
   void run(const Circuit& circuit, const Progress& progress);
+
+  // Has `write` fill a new state vector that has its room, and return the number of passes.
+  void fill(const std::function<std::size_t(Statevector&)>& write);
 
   // `measured` has the qubit of each classical bit, or -1.
   Result sample(std::vector<int> measured, std::uint64_t shots, std::optional<std::uint64_t> seed,

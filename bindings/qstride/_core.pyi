@@ -20,7 +20,11 @@ __version__: str
 _Index: TypeAlias = SupportsIndex
 _Indices: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 _Angle: TypeAlias = float | Expression
-_Params: TypeAlias = Mapping[str, float] | Mapping[Parameter, float] | None
+_Values: TypeAlias = Mapping[str, float] | Mapping[Parameter, float] | Sequence[float] | None
+_Array: TypeAlias = NDArray[np.floating[Any] | np.integer[Any]]
+_Params: TypeAlias = _Values | _Array
+_Series: TypeAlias = float | Sequence[float] | _Array
+_Rows: TypeAlias = Mapping[str, _Series] | Mapping[Parameter, _Series] | Sequence[Sequence[float]]
 _Path: TypeAlias = str | os.PathLike[str]
 _Precision: TypeAlias = Literal["double", "single"]
 _Method: TypeAlias = Literal["statevector", "density", "trajectories"]
@@ -501,24 +505,40 @@ class Simulator:
     def device(self) -> Literal["auto", "cpu", "gpu"]: ...
     @property
     def precision(self) -> _Precision: ...
+    @overload
     def run(
         self,
         circuit: Circuit,
         shots: _Index = 1024,
         seed: _Index | None = None,
-        params: _Params = None,
+        params: _Values = None,
         noise: _Noise = None,
         *,
         method: str = "auto",
         observables: _Observables = (),
         initial_state: _StateLike | None = None,
     ) -> Result: ...
+    # Rows of values give a list of results.
+    @overload
+    def run(
+        self,
+        circuit: Circuit,
+        shots: _Index = 1024,
+        seed: _Index | None = None,
+        params: _Rows | _Array = ...,
+        noise: _Noise = None,
+        *,
+        method: str = "auto",
+        observables: _Observables = (),
+        initial_state: _StateLike | None = None,
+    ) -> Any: ...
     # A float for one observable and an array for several; with standard_error, a pair of those.
+    # Rows of values add a first axis.
     def expectation(
         self,
         circuit: Circuit,
         observable: _Observables,
-        params: _Params = None,
+        params: _Params | _Rows = None,
         noise: _Noise = None,
         *,
         method: str = "auto",
@@ -531,7 +551,7 @@ class Simulator:
         self,
         circuit: Circuit,
         observable: _Observables,
-        params: _Params = None,
+        params: _Params | _Rows = None,
         noise: _Noise = None,
         *,
         method: str = "auto",

@@ -255,9 +255,12 @@ void EncodedPass::write_blob(const Coefficients& coefficients, std::byte* blob) 
     new (blob) TileHeader;
     std::ranges::copy(std::as_bytes(std::span(steps_)), blob + sizeof(TileHeader));
   }
+  const auto write = [&, first = blob + structure_bytes()](std::size_t row, const Complex* values) {
+    numbers_.write(values, first + row * numbers_.row_bytes());
+  };
+  if (coefficients.make_rows) return coefficients.make_rows(write);
   for (std::size_t row = 0; row < rows_; ++row) {
-    numbers_.write(coefficients.values.data() + row * coefficients.row_stride,
-                   blob + structure_bytes() + row * numbers_.row_bytes());
+    write(row, coefficients.values.data() + row * coefficients.row_stride);
   }
 }
 

@@ -58,6 +58,9 @@ struct BlockContents {
     std::size_t choice = 0;
 
     bool has_slot() const { return update != nullptr && update->slot != Action::kNoSlot; }
+    bool is_symbolic() const {
+      return (phase != nullptr ? phase->turn : update->turn).is_symbolic();
+    }
   };
 
   std::vector<const Phase*> leading;

@@ -140,7 +140,8 @@ void Frame::apply_pauli(const Action& action, const Parities& guards) {
   Index direction = 0;
   Parity coordinate = 0;
   Parity sign = 0;
-  Complex off(0, -std::sin(action.angle / 2));
+  const Turn turn{action.symbol, action.angle / 2};
+  Complex off(0, turn.is_symbolic() ? -1 : -std::sin(turn.rate));
   for (std::size_t i = 0; i < action.targets.size(); ++i) {
     const char letter = action.pauli[i];
     if (letter == 'X' || letter == 'Y') {
@@ -150,8 +151,9 @@ void Frame::apply_pauli(const Action& action, const Parities& guards) {
     if (letter == 'Z' || letter == 'Y') sign ^= map_.parities[action.targets[i]];
     if (letter == 'Y') off *= Complex(0, 1);
   }
-  const Complex on = std::cos(action.angle / 2);
+  const Complex on = turn.is_symbolic() ? 0 : std::cos(turn.rate);
   if (direction == 0) {
+    if (turn.is_symbolic()) return emit_symbolic_phase(sign ^ kNegated, turn, guards);
     Parities bits;
     bits.push_back(sign);
     emit_diagonal(bits, std::array{on + off, on - off}, guards);
@@ -160,8 +162,25 @@ void Frame::apply_pauli(const Action& action, const Parities& guards) {
   const bool odd = flips(sign, direction);
   const Complex back = odd ? -off : off;
   const Parity selector = odd ? sign ^ coordinate : sign;
-  emit_update({&direction, 1}, {&coordinate, 1}, {&selector, 1}, guards).matrices = {
-      on, back, off, on, on, -back, -off, on};
+  Update& update = emit_update({&direction, 1}, {&coordinate, 1}, {&selector, 1}, guards);
+  update.matrices = {on, back, off, on, on, -back, -off, on};
+  update.turn = turn;
+}
+
+// exp(i a (-1)^sign) under guards. A guard is (1 - (-1)^guard) / 2, so each subset gives a phase.
+void Frame::emit_symbolic_phase(Parity sign, const Turn& turn, const Parities& guards) {
+  if (guards.size() >= kMaxSplitQubits) {
+    Update& update = emit_update({}, {}, {&sign, 1}, guards);
+    update.matrices = {{0, 1}, {0, -1}};
+    update.turn = turn;
+    return;
+  }
+  for (Index subset = 0; subset < bit(guards.size()); ++subset) {
+    const Parity parity = (sign ^ combine(guards, subset)) & touched_;
+    const bool backwards = flips(subset, subset) != value_at(parity, 0);
+    const double rate = std::ldexp(backwards ? -turn.rate : turn.rate, -guards.size());
+    output_.emplace_back(Phase{.parity = parity & ~kNegated, .turn = {turn.symbol, rate}});
+  }
 }
 
 // Only the directions along which the matrix moves amplitudes must lie in a tile: a controlled

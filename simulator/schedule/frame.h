@@ -48,6 +48,7 @@ class Frame {
   void emit_diagonal(const Parities& bits, std::span<const Complex> entries,
                      const Parities& guards);
   void emit_scaling(const Parities& bits, std::span<const Complex> entries, const Parities& guards);
+  void emit_symbolic_phase(Parity sign, const Turn& turn, const Parities& guards);
   void emit_phase(Parity parity, Complex factor);
   Update& emit_update(std::span<const Index> directions, std::span<const Parity> coordinates,
                       std::span<const Parity> selectors, std::span<const Parity> guards);

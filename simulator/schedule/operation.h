@@ -13,19 +13,31 @@
 
 namespace qstride::schedule {
 
-// Multiplies the amplitudes at which a parity is 1. It needs no direction of a tile.
+// An angle that is known only after planning: `rate` times the value of a symbol.
+struct Turn {
+  int symbol = Action::kNoSymbol;
+  double rate = 0;
+
+  bool is_symbolic() const { return symbol != Action::kNoSymbol; }
+};
+
+// Multiplies the amplitudes at which a parity is 1. It needs no direction of a tile. With a
+// symbolic turn a, it multiplies those by exp(-i a) instead, and the others by exp(i a).
 struct Phase {
   Parity parity = 0;
   Complex factor = 1;
+  Turn turn{};
 };
 
-// A matrix chosen by selectors and applied under guards, as in a Step.
+// A matrix chosen by selectors and applied under guards, as in a Step. With a symbolic turn a, it
+// is cos(a) + sin(a) G, and `matrices` holds G.
 struct Update {
   int width = 0;
   int selector_count = 0;
   std::vector<Index> masks;       // The directions, the coordinates, the selectors, the guards.
   std::vector<Complex> matrices;  // With a slot, those of each choice in turn.
   int slot = Action::kNoSlot;
+  Turn turn{};
 
   std::span<const Complex> chosen(std::size_t choice) const {
     const std::size_t count = bit(2 * width + selector_count);

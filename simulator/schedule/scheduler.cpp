@@ -34,6 +34,7 @@ bool Scheduler::advance() {
   coefficients_.patches.clear();
   coefficients_.patch_values.clear();
   open_blocks_.clear();
+  recipes_.clear();
   // Growing by doubling would touch twice the fresh pages, which shows in a small circuit's time.
   const std::size_t likely_steps = next_->nodes.size() / 2 + 1;
   pass_.steps.reserve(likely_steps);
@@ -46,7 +47,7 @@ bool Scheduler::advance() {
   PassLimits limits = limits_;
   limits.table_selectors = effort.table_selectors;
   if (next_->nodes.size() <= 1 && window_.pending_terms() <= kLonePhases) limits.pad_blocks = false;
-  StepWriter writer(limits, positions, pass_, coefficients_.values, open_blocks_);
+  StepWriter writer(limits, positions, pass_, coefficients_.values, open_blocks_, recipes_);
   Fuser fuser(window_, search_, limits, effort, positions, writer);
   fuser.write_nodes(std::move(next_->nodes));
   if (window_.crowded() || (all_lowered() && window_.pending().size() == 0)) {
@@ -96,6 +97,7 @@ void Scheduler::refill() {
       if (!std::exchange(action_.unitary, true)) frame_.allow_any_matrix();
       merger_.apply(action_);
       action_.slot = Action::kNoSlot;
+      action_.symbol = Action::kNoSymbol;
     } else {
       merger_.finish();
       merger_finished_ = true;

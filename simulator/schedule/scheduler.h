@@ -13,6 +13,7 @@
 #include "simulator/schedule/open_block.h"
 #include "simulator/schedule/placement.h"
 #include "simulator/schedule/qubit_map.h"
+#include "simulator/schedule/recipe.h"
 #include "simulator/schedule/tile_choice.h"
 #include "simulator/schedule/window.h"
 
@@ -36,6 +37,9 @@ class Scheduler {
   // matrices. The caller adds patches for the rows that take others.
   std::span<const OpenBlock> open_blocks() const { return open_blocks_; }
   Coefficients& coefficients() { return coefficients_; }
+
+  // For the parts of the coefficients that depend on symbols, by ascending offset.
+  std::vector<Recipe>& recipes() { return recipes_; }
 
   // The share of the gates read that the passes so far cover.
   double progress() const;
@@ -64,6 +68,7 @@ class Scheduler {
   Pass pass_;
   Coefficients coefficients_;
   std::vector<OpenBlock> open_blocks_;
+  std::vector<Recipe> recipes_;
 };
 
 }  // namespace qstride::schedule

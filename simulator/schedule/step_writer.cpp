@@ -1,6 +1,7 @@
 #include "simulator/schedule/step_writer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "simulator/schedule/block_matrix.h"
 
@@ -30,6 +31,14 @@ void StepWriter::write_alone(const Update& update) {
   for (const Parity guard : update.guards()) step.guards.push_back(positions_.parity(guard));
   step.has_matrix = true;
   step.matrix = open_choice(update.selectors());
+  if (update.turn.is_symbolic()) {
+    recipes_.push_back(lone_recipe(update, step.matrix.offset));
+    const Index size = bit(update.width);
+    for (Index i = 0; i < update.matrices.size(); ++i) {
+      numbers_.emplace_back(i / size % size == i % size ? 1 : 0);
+    }
+    return;
+  }
   numbers_.insert(numbers_.end(), update.chosen(0).begin(), update.chosen(0).end());
   if (const BlockContents::Factor factor{.update = &update}; factor.has_slot()) {
     open_.emplace_back(step.matrix.offset, std::nullopt, std::span(&factor, 1));
@@ -82,7 +91,12 @@ void StepWriter::write_table(const BlockSpace::Axes& axes, const Table& table, S
   const Index size = bit(axes.directions.size() + table.selectors.size());
   numbers_.resize(numbers_.size() + size, 1);
   const std::span<Complex> entries = std::span(numbers_).last(size);
+  Recipe recipe{step.tables.back().offset, step.width(), table.selectors.size(), /*is_table=*/true};
   for (const Phase* phase : table.phases) {
+    if (phase->turn.is_symbolic()) {
+      recipe.factors.push_back(over_lines({.phase = phase}, axes, table.selectors));
+      continue;
+    }
     const Parity parity = over_entries(phase->parity, axes, table.selectors);
     // The parity is 1 at every entry, at none, or at one of each two that differ in its lowest bit.
     const Index pivot = parity & -parity & ~kNegated;
@@ -93,13 +107,22 @@ void StepWriter::write_table(const BlockSpace::Axes& axes, const Table& table, S
       }
     }
   }
+  if (!recipe.factors.empty()) recipes_.push_back(std::move(recipe));
 }
 
 void StepWriter::write_matrix(const BlockSpace::Axes& axes,
                               std::span<const BlockContents::Factor> factors, Step& step) {
   step.has_matrix = true;
   step.matrix = open_choice(axes.selectors.vectors());
-  append_matrices(axes, factors, numbers_);
+  const auto symbolic = std::ranges::find_if(factors, &BlockContents::Factor::is_symbolic);
+  append_matrices(axes, {factors.begin(), symbolic}, numbers_);
+  if (symbolic != factors.end()) {
+    Recipe& recipe =
+        recipes_.emplace_back(Recipe{step.matrix.offset, step.width(), axes.selectors.size()});
+    for (const BlockContents::Factor& factor : std::span(symbolic, factors.end())) {
+      recipe.factors.push_back(over_lines(factor, axes, axes.selectors));
+    }
+  }
   if (std::ranges::any_of(factors, &BlockContents::Factor::has_slot)) {
     open_.emplace_back(step.matrix.offset, axes, factors);
   }

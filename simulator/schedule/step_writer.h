@@ -8,14 +8,21 @@
 #include "simulator/schedule/block.h"
 #include "simulator/schedule/open_block.h"
 #include "simulator/schedule/placement.h"
+#include "simulator/schedule/recipe.h"
 
 namespace qstride::schedule {
 
 class StepWriter {
  public:
   StepWriter(const PassLimits& limits, const Positions& positions, Pass& pass,
-             std::vector<Complex>& numbers, std::vector<OpenBlock>& open)
-      : limits_(limits), positions_(positions), pass_(pass), numbers_(numbers), open_(open) {}
+             std::vector<Complex>& numbers, std::vector<OpenBlock>& open,
+             std::vector<Recipe>& recipes)
+      : limits_(limits),
+        positions_(positions),
+        pass_(pass),
+        numbers_(numbers),
+        open_(open),
+        recipes_(recipes) {}
 
   // One step, or several if the leading phases need more tables than a step has.
   void write_block(const BlockSpace::Axes& axes, const BlockContents& contents);
@@ -42,6 +49,7 @@ class StepWriter {
   Pass& pass_;
   std::vector<Complex>& numbers_;
   std::vector<OpenBlock>& open_;
+  std::vector<Recipe>& recipes_;
 };
 
 }  // namespace qstride::schedule

@@ -26,8 +26,12 @@ void Window::add(Operation&& operation) {
 
 void Window::add(const Phase& phase) {
   // No node has come between an unclaimed term and one of the same parity.
-  const auto twin = std::ranges::find(unclaimed_, phase.parity,
-                                      [&](int term) { return terms_[term].phase.parity; });
+  const auto is_twin = [&](int term) {
+    const Phase& other = terms_[term].phase;
+    return other.parity == phase.parity && !other.turn.is_symbolic();
+  };
+  const auto twin =
+      phase.turn.is_symbolic() ? unclaimed_.end() : std::ranges::find_if(unclaimed_, is_twin);
   if (twin != unclaimed_.end()) {
     Complex& factor = terms_[*twin].phase.factor;
     factor = times(factor, phase.factor);

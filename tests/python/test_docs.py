@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs/cli.md", ROOT / "docs/python.md", ROOT / "docs/noise.md"]
-PAGES += [ROOT / "docs/tensor.md", ROOT / "docs/channels.md"]
+PAGES += [ROOT / "docs/tensor.md", ROOT / "docs/channels.md", ROOT / "docs/variational.md"]
 TIMES = r'[\d.]+ ms|"timing_ms":\{.*?\}'
 
 

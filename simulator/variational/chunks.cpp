@@ -1,0 +1,128 @@
+#include "simulator/variational/chunks.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <optional>
+
+#include "kernels/cpu/team.h"
+#include "simulator/branch/crew.h"
+#include "simulator/stopwatch.h"
+
+namespace qstride::variational {
+namespace {
+
+// A GPU pads a smaller state to more than a core takes for it.
+constexpr int kFewestWiresForGpu = 7;
+
+// The host takes as long over a block for tensor cores as they gain on 2^20 amplitudes. It makes
+// those of several rows at once.
+constexpr int kTensorCoreBits = 20;
+constexpr std::size_t kLikelyThreads = 16;
+
+// A chunk stays in a core's cache, or fills a card. The numbers of its longest pass fit one upload.
+constexpr int kCoreChunkBits = 14;
+constexpr int kCardChunkBits = 24;
+constexpr std::size_t kChunkNumberBytes = 1900 << 10;
+
+// Up to this size, a thread is better off with a state of its own than with tiles of a shared one.
+constexpr int kOwnStateBits = 20;
+
+int floor_log2(std::size_t count) { return static_cast<int>(std::bit_width(count | 1)) - 1; }
+
+// Of one row, as a card holds them.
+std::size_t number_bytes(const PlannedPass& planned, const Engine& engine) {
+  if (planned.recipes.empty()) return 0;
+  constexpr std::size_t kLine = 128;
+  std::size_t bytes = 0;
+  const auto add = [&](int bits) {
+    bytes += std::max(kLine, amplitude_bytes(engine.precision()) << bits);
+  };
+  for (const kernels::Step& step : planned.pass.steps) {
+    for (const kernels::Choice& table : step.tables) add(step.width() + table.selectors.size());
+    if (!step.has_matrix) continue;
+    add(2 * step.width() + step.matrix.selectors.size() + (engine.limits().pad_blocks ? 1 : 0));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Engine engine_for(const Options& options, int wires, std::size_t gates, std::size_t rows) {
+  Options settled = options;
+  if (options.device == Device::kAuto && wires >= kFewestWiresForGpu) {
+    // The rows weigh as one larger state, which goes through the circuit several times.
+    const int row_bits = std::clamp(kCardChunkBits - wires, 0, floor_log2(rows));
+    settled.device = Engine(options, wires + row_bits, gates * (rows >> row_bits)).device();
+  }
+  const Engine engine(settled, wires, gates);
+  const bool narrow = wires + floor_log2(std::min(rows, kLikelyThreads)) < kTensorCoreBits;
+  return narrow ? engine.with_narrow_steps(wires) : engine;
+}
+
+std::size_t rows_per_chunk(const Engine& engine, const Plan& plan) {
+  const int bits = engine.device() == Device::kGpu ? kCardChunkBits : kCoreChunkBits;
+  std::size_t longest = 1;
+  for (const PlannedPass& planned : plan.passes) {
+    longest = std::max(longest, number_bytes(planned, engine));
+  }
+  return std::clamp<std::size_t>(kChunkNumberBytes / longest, 1,
+                                 kernels::bit(std::max(bits - engine.address_bits(), 0)));
+}
+
+Timing run_chunks(const ChunkedJob& job, const ReadChunk& read, const Progress& progress) {
+  const Stopwatch watch;
+  const std::size_t rows = job.rows.size();
+  const std::size_t chunks = (rows + job.chunk - 1) / job.chunk;
+  const int bits = job.engine.address_bits();
+  int workers = 1;
+  int threads = job.threads;  // Of each worker.
+  if (job.engine.device() == Device::kCpu && bits <= kOwnStateBits && chunks > 1) {
+    const int all = kernels::cpu::Team(threads).workers_for(kMaxThreads, ~kernels::Index{0});
+    workers = static_cast<int>(std::min<std::size_t>(all, chunks));
+    threads = all / workers;
+  }
+
+  struct Worker {
+    Statevector state;
+    Binder binder;
+  };
+  std::vector<std::optional<Worker>> own(workers);
+  Timing timing;  // Of the caller's thread.
+  std::atomic<std::size_t> done = 0;
+  double within = 0;  // The rows' worth that the caller's chunk has reached.
+  double reported = 0;
+  branch::Crew crew(workers, [&] {
+    reported = std::max(reported, (static_cast<double>(done) + within) / static_cast<double>(rows));
+    if (progress) progress(reported);
+  });
+  crew.run(chunks, [&](std::size_t chunk, int worker) {
+    const RowRange range{chunk * job.chunk, std::min(job.chunk, rows - chunk * job.chunk)};
+    const auto timed = [&](double& sum, const auto& work) {
+      const Stopwatch part;
+      work();
+      if (worker == 0) sum += part.milliseconds();
+    };
+    std::optional<Worker>& self = own[worker];
+    if (!self) {
+      timed(timing.allocate, [&] {
+        self.emplace(
+            Worker{Statevector(job.engine.for_worker(worker, threads), std::min(job.chunk, rows)),
+                   Binder(job.angles, job.rows, threads)});
+      });
+    }
+    const kernels::Poll poll = [&](double /*share*/) { crew.poll(worker); };
+    self->binder.run(job.plan, range, self->state, [&](double share) {
+      if (worker == 0) within = share * static_cast<double>(range.count);
+      crew.poll(worker);
+    });
+    self->state.backend->wait(poll);
+    timed(timing.readout, [&] { read(range, self->state, poll); });
+    if (worker == 0) within = 0;
+    done += range.count;
+  });
+  timing.simulate = watch.milliseconds() - timing.allocate - timing.readout;
+  return timing;
+}
+
+}  // namespace qstride::variational

@@ -1,0 +1,32 @@
+// Takes the rows of a sweep through a plan, as many at a time as suits the device.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "simulator/result.h"
+#include "simulator/variational/binder.h"
+
+namespace qstride::variational {
+
+// The device for so many rows, and the width of its steps.
+Engine engine_for(const Options& options, int wires, std::size_t gates, std::size_t rows);
+
+// It follows from the plan alone, so that shots depend neither on threads nor on free memory.
+std::size_t rows_per_chunk(const Engine& engine, const Plan& plan);
+
+struct ChunkedJob {
+  const Engine& engine;
+  const Plan& plan;
+  const Angles& angles;
+  const ParameterRows& rows;
+  std::size_t chunk;  // The most rows at a time.
+  int threads;        // As in Options.
+};
+
+// Calls `read` with the finished states of each chunk, in any order and from any threads. A state's
+// row 0 is the chunk's first.
+using ReadChunk = std::function<void(RowRange, Statevector&, const kernels::Poll&)>;
+Timing run_chunks(const ChunkedJob& job, const ReadChunk& read, const Progress& progress);
+
+}  // namespace qstride::variational

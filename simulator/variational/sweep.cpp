@@ -1,0 +1,230 @@
+// The part of Simulator that takes an ansatz and rows of parameter values.
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <string>
+
+#include "kernels/random.h"
+#include "simulator/circuit_gates.h"
+#include "simulator/misread.h"
+#include "simulator/readout.h"
+#include "simulator/seed.h"
+#include "simulator/simulator.h"
+#include "simulator/stopwatch.h"
+#include "simulator/variational/chunks.h"
+
+namespace qstride {
+namespace {
+
+using variational::Planner;
+using variational::RowRange;
+
+// A chunk draws its shots, and sums its terms, in one go.
+constexpr std::size_t kMostValuesInChunk = std::size_t{1} << 21;
+
+// Rows must not share their draws, nor a row those of another under a nearby seed.
+std::uint64_t seed_of_row(std::uint64_t seed, std::size_t row) {
+  return row == 0 ? seed : kernels::scramble(kernels::scramble(seed) + row);
+}
+
+class Sweep {
+ public:
+  Sweep(const Simulator& simulator, const Ansatz& ansatz, const ParameterRows& rows,
+        const RunOptions& run, bool keeps_shots)
+      : simulator_(simulator),
+        circuit_(ansatz.circuit()),
+        planner_(ansatz.planner()),
+        rows_(rows),
+        run_(run),
+        keeps_shots_(keeps_shots) {}
+
+  SweepResult run() && {
+    check();
+    Result& all = result_.all;
+    all.num_qubits = circuit_.num_qubits();
+    all.precision = simulator_.options().precision;
+    all.seed = settle_seed(run_.seed);
+    result_.rows = rows_.size();
+    result_.samples.resize(keeps_shots_ ? rows_.size() : 0);
+    all.amplitudes.resize(rows_.size() * run_.amplitudes.size());
+    all.expectations.resize(rows_.size() * run_.observables.size());
+    all.standard_errors.resize(all.expectations.size());
+    all.variances.resize(run_.variances ? all.expectations.size() : 0);
+    all.variance_errors.resize(all.variances.size());
+    if (planner_.can_plan() && !run_.noise && !run_.initial && !run_.variances &&
+        run_.method != Method::kDensity && run_.save_state.empty()) {
+      run_planned();
+    } else {
+      run_one_by_one();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void check() const {
+    check_shots(run_.shots);
+    check_indices(run_.amplitudes, circuit_.num_qubits());
+    for (const Observable& each : run_.observables) each.check_width(circuit_.num_qubits());
+    if (!run_.save_state.empty() && rows_.size() != 1) {
+      throw InputError("a sweep of " + std::to_string(rows_.size()) +
+                       " rows has no one state to save; give each parameter one value");
+    }
+    const std::size_t row_bytes =
+        (keeps_shots_ ? sizeof(Result) + run_.shots * sizeof(std::uint64_t) : 0) +
+        (run_.observables.size() + run_.amplitudes.size()) * 2 * sizeof(double);
+    require_host_memory("the results of the rows",
+                        static_cast<double>(rows_.size()) * static_cast<double>(row_bytes));
+    rows_.check(simulator_.options().threads);
+  }
+
+  template <class Item>
+  static void store(const std::vector<Item>& items, RowRange range, std::vector<Item>& all) {
+    std::ranges::copy(items, all.begin() + range.first * (items.size() / range.count));
+  }
+
+  void run_one_by_one() {
+    Result& all = result_.all;
+    RunOptions own = run_;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      own.seed = seed_of_row(all.seed, row);
+      own.progress = [&](double share) {
+        if (!run_.progress) return;
+        run_.progress((static_cast<double>(row) + share) / static_cast<double>(rows_.size()));
+      };
+      own.progress(0);
+      const Circuit circuit = rows_.bound(row);
+      Result one =
+          keeps_shots_ ? simulator_.run(circuit, own) : simulator_.expectations(circuit, own);
+      store(one.amplitudes, {row}, all.amplitudes);
+      store(one.expectations, {row}, all.expectations);
+      store(one.standard_errors, {row}, all.standard_errors);
+      store(one.variances, {row}, all.variances);
+      store(one.variance_errors, {row}, all.variance_errors);
+      if (keeps_shots_) result_.samples[row] = std::move(one.samples);
+      all.timing_ms.allocate += one.timing_ms.allocate;
+      all.timing_ms.simulate += one.timing_ms.simulate;
+      all.timing_ms.readout += one.timing_ms.readout;
+      if (row > 0) continue;
+      all.device = one.device;
+      all.method = one.method;
+      all.passes = one.passes;
+      all.registers = std::move(one.registers);
+      all.warnings = std::move(one.warnings);
+    }
+  }
+
+  void run_planned() {
+    Result& all = result_.all;
+    const Options& options = simulator_.options();
+    const Stopwatch starting;
+    const Engine engine = variational::engine_for(options, planner_.wires().count(),
+                                                  circuit_.num_gates(), rows_.size());
+    const double start = starting.milliseconds();
+    const Stopwatch planning;
+    const auto plan = planner_.plan(engine.limits(), engine.address_bits(), run_.progress);
+    const double planned = planning.milliseconds();
+
+    std::size_t values = keeps_shots_ ? run_.shots + 1 : 1;
+    for (const Observable& observable : run_.observables) values += observable.terms().size();
+    const std::size_t most = run_.amplitudes.empty() ? kMostValuesInChunk / values : 1;
+    const std::size_t chunk =
+        std::clamp<std::size_t>(most, 1, variational::rows_per_chunk(engine, *plan));
+    all.timing_ms =
+        variational::run_chunks({engine, *plan, planner_.angles(), rows_, chunk, options.threads},
+                                std::bind_front(&Sweep::read, this), run_.progress);
+    all.timing_ms.allocate += start;
+    all.timing_ms.simulate += planned;
+    all.device = engine.device();
+    all.method = run_.method == Method::kAuto ? Method::kStatevector : run_.method;
+    all.passes = plan->passes.size();
+    if (planner_.outline().writes_clbits()) all.registers = circuit_.registers();
+  }
+
+  void read(RowRange range, Statevector& state, const kernels::Poll& poll) {
+    Result& all = result_.all;
+    const Readout readout(*state.backend, state.map, planner_.wires());
+    if (!run_.amplitudes.empty()) store(readout.amplitudes(run_.amplitudes), range, all.amplitudes);
+    store(readout.expectations(run_.observables, range.count, poll), range, all.expectations);
+    if (!keeps_shots_) return;
+    std::vector<int> measured = sampled_qubits(planner_.outline(), circuit_.num_qubits());
+    const std::uint64_t seed = seed_of_row(all.seed, range.first);
+    std::vector<std::size_t> ends(range.count, run_.shots);
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    const Samples drawn = range.count == 1 || run_.shots == 0
+                              ? readout.sample(std::move(measured), run_.shots, seed, poll)
+                              : readout.sample_rows(std::move(measured), ends, seed);
+    const Samples recorded = misread(drawn, circuit_, planner_.outline(), seed, poll);
+    for (std::size_t row = 0; row < range.count; ++row) {
+      result_.samples[range.first + row] = recorded.part(row * run_.shots, run_.shots);
+    }
+  }
+
+  const Simulator& simulator_;
+  const Circuit& circuit_;
+  const Planner& planner_;
+  const ParameterRows& rows_;
+  const RunOptions& run_;
+  bool keeps_shots_;
+  SweepResult result_;
+};
+
+}  // namespace
+
+Result SweepResult::row(std::size_t number) const {
+  const auto part = [&]<class Item>(const std::vector<Item>& items) {
+    const auto own = std::span(items).subspan(number * (items.size() / rows), items.size() / rows);
+    return std::vector<Item>(own.begin(), own.end());
+  };
+  return {.num_qubits = all.num_qubits,
+          .device = all.device,
+          .precision = all.precision,
+          .method = all.method,
+          .seed = all.seed,
+          .samples = samples.empty() ? Samples() : samples[number],
+          .registers = all.registers,
+          .amplitudes = part(all.amplitudes),
+          .expectations = part(all.expectations),
+          .standard_errors = part(all.standard_errors),
+          .variances = part(all.variances),
+          .variance_errors = part(all.variance_errors),
+          .passes = all.passes,
+          .timing_ms = all.timing_ms,
+          .warnings = all.warnings};
+}
+
+SweepResult Simulator::sweep(const Ansatz& ansatz, const ParameterRows& rows,
+                             const RunOptions& run) const {
+  return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/true).run();
+}
+
+SweepResult Simulator::sweep_expectations(const Ansatz& ansatz, const ParameterRows& rows,
+                                          const RunOptions& run) const {
+  return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/false).run();
+}
+
+State Simulator::state(const Ansatz& ansatz, const ParameterRows& row, const Progress& progress,
+                       Method method) const {
+  if (row.size() != 1) {
+    throw InputError("a state takes one value for each parameter, but got " +
+                     std::to_string(row.size()) + " rows");
+  }
+  const Planner& planner = ansatz.planner();
+  if (!planner.can_plan() || method == Method::kDensity) {
+    return state(row.bound(0), progress, method);
+  }
+  row.check(1);
+  State state(ansatz.circuit().num_qubits(), options_, method);
+  state.make_room(ansatz.circuit(), true);
+  state.fill([&](Statevector& amplitudes) {
+    const auto plan = planner.plan(amplitudes.engine.limits(), amplitudes.map.size(), progress);
+    variational::Binder(planner.angles(), row, 1).run(*plan, {}, amplitudes, progress);
+    amplitudes.backend->wait([&](double /*share*/) {
+      if (progress) progress(1);
+    });
+    return plan->passes.size();
+  });
+  return state;
+}
+
+}  // namespace qstride
