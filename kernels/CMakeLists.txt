@@ -1,5 +1,5 @@
 # The encoding of passes for the GPU is host code, and is built and tested with or without CUDA.
-set(sources cuda/encode.cpp cuda/numbers.cpp cuda/patches.cpp cuda/threads.cpp)
+set(sources cuda/encode.cpp cuda/numbers.cpp cuda/patches.cpp cuda/threads.cpp probe.cpp)
 if(QSTRIDE_CUDA)
   list(APPEND sources
     cuda/backend.cu cuda/card.cu cuda/direct_kernel.cu cuda/gather.cu cuda/marginal.cu

@@ -34,19 +34,32 @@ class Compiler {
     program_.sweeps.clear();
     program_.sweeps.reserve(pass_.steps.size());
     program_.column_steps.clear();
+    program_.probe_sweeps.clear();
     program_.numbers.clear();
     program_.load = transfer({});
-    for (std::span<const Step> steps = pass_.steps; !steps.empty();) {
-      const int sweeps = add_sweeps(steps);
-      if (sweeps == 0) add_column_step(steps.front());
-      program_.stages.push_back({sweeps});
-      steps = steps.subspan(std::max(sweeps, 1));
+    for (std::span<const Probe> probes = source_.probes; !probes.empty();) {
+      add_steps(probes[0].steps_before);
+      ProbeSweep& sweep = program_.probe_sweeps.emplace_back();
+      plan_probe_sweep(pass_, probes, layout_, sweep);
+      program_.stages.push_back({.probes = true});
+      probes = probes.subspan(sweep.sums.size());
     }
+    add_steps(pass_.steps.size());
     program_.store = transfer(pass_.source);
     program_.rearranges = !pass_.source.empty();
   }
 
  private:
+  void add_steps(std::size_t end) {
+    while (steps_added_ < end) {
+      const std::span<const Step> steps = std::span(pass_.steps).subspan(steps_added_);
+      const int sweeps = add_sweeps(steps, end - steps_added_);
+      if (sweeps == 0) add_column_step(steps.front());
+      program_.stages.push_back({sweeps});
+      steps_added_ += std::max(sweeps, 1);
+    }
+  }
+
   // Between the address of each position and the cell value_at(source, position).
   Transfer transfer(std::span<const Parity> source) const {
     const auto cell = [&](Index position) {
@@ -81,10 +94,10 @@ class Compiler {
   }
 
   // Makes a stage of as many of the first steps as one can hold, and returns their number.
-  int add_sweeps(std::span<const Step> steps) {
+  int add_sweeps(std::span<const Step> steps, std::size_t most) {
     Subspace span;
     int count = 0;
-    for (const Step& step : steps) {
+    for (const Step& step : steps.first(most)) {
       if (count == kMaxStageSweeps || !is_sweep(step)) break;
       const int before = span.dimension();
       for (const Index direction : mixed_directions(step)) span.add(layout_.pack_part(direction));
@@ -192,6 +205,7 @@ class Compiler {
   Program<Real>& program_;
   Layout layout_;
   int block_bits_;  // A block has 2^block_bits_ packs.
+  std::size_t steps_added_ = 0;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "kernels/cpu/readout.h"
 #include "kernels/cpu/team.h"
 #include "kernels/errors.h"
+#include "kernels/probe.h"
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -38,7 +39,7 @@ Buffer allocate_state(const Shape& shape) {
 }
 
 template <class Real>
-class CpuBackend final : public Backend {
+class CpuBackend final : public Backend, public Prober {
  public:
   CpuBackend(const Shape& shape, int threads, const InstructionSet& set)
       : shape_(shape),
@@ -56,6 +57,11 @@ class CpuBackend final : public Backend {
       std::copy_n(values, stride, &made_.values[row * stride]);
     });
     runner_.run(pass, made_, team_, poll);
+  }
+
+  void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
+                  std::span<double> sums, const Poll& poll) override {
+    runner_.run_probed(pass, coefficients, probes, sums, team_, poll);
   }
 
   void wait(const Poll& /*poll*/) override {}

@@ -17,6 +17,7 @@ struct Tile {
   std::complex<Real>* row = nullptr;
   Index first_address = 0;
   Index live_addresses = 0;  // Those from here up read as zero. With none, cell 0 reads as one.
+  double* sums = nullptr;    // Each probe adds the share of the tile to its own.
 };
 
 template <class Real>

@@ -1,6 +1,7 @@
 #include "kernels/cpu/pass_runner.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -17,6 +18,7 @@ namespace {
 // even out the threads, and each is short enough for the caller to poll in time.
 constexpr Index kTasksPerWorker = 16;
 constexpr Index kMaxWorkPerTask = bit(25);
+constexpr Index kFewestProbedTasks = 256;
 
 // What a pass costs for each amplitude, in units of a step of width 2.
 Index weight_of(const Pass& pass) {
@@ -49,10 +51,7 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
   const Index row_tiles = bit(pass.address_bits - tile_bits);
   const Index all_tiles = shape_.rows * row_tiles;
   const Index tile_work = weight_of(pass) << tile_bits;
-  const int workers = team.workers_for(all_tiles, all_tiles * tile_work);
-  const std::size_t buffer_bytes = (workers * sizeof(*state_)) << tile_bits;
-  if (buffers_.size() < buffer_bytes) buffers_ = Buffer{buffer_bytes};
-
+  const int workers = enlist(pass, all_tiles, tile_work, team);
   if (workers > 1) claim_new_pages(pass, workers, poll);
 
   const Index task_tiles = std::max<Index>(
@@ -76,6 +75,40 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
     }
   };
   Team::run(workers, (all_tiles + task_tiles - 1) / task_tiles, std::ref(task), poll);
+}
+
+// Each task has sums of its own, and the tasks do not depend on the number of workers.
+template <class Real>
+void PassRunner<Real>::run_probed(const Pass& pass, const Coefficients& coefficients,
+                                  std::span<const Probe> probes, std::span<double> sums, Team& team,
+                                  const Poll& poll) {
+  const Index tiles = bit(pass.address_bits - pass.tile.size());
+  const Index tile_work = (weight_of(pass) + probes.size() / 4) << pass.tile.size();
+  const int workers = enlist(pass, tiles, tile_work, team);
+  const Index task_tiles = std::bit_floor(
+      std::max<Index>(1, std::min(kMaxWorkPerTask / tile_work, tiles / kFewestProbedTasks)));
+  const Index tasks = tiles / task_tiles;
+  compile({pass, coefficients.values.data(), shape_.rank << pass.address_bits, probes},
+          kernel_.lane_bits, shared_);
+  std::vector<double> shares(tasks * sums.size());
+  const auto task = [&](Index number, int worker) {
+    run_tiles(pass, shared_, number * task_tiles, (number + 1) * task_tiles, worker,
+              shares.data() + number * sums.size());
+  };
+  Team::run(workers, tasks, std::ref(task), poll);
+  std::ranges::fill(sums, 0.0);
+  for (auto share = shares.begin(); share != shares.end();) {
+    for (double& sum : sums) sum += *share++;
+  }
+}
+
+// Returns the number of workers, each of which has a buffer.
+template <class Real>
+int PassRunner<Real>::enlist(const Pass& pass, Index tiles, Index tile_work, Team& team) {
+  const int workers = team.workers_for(tiles, tiles * tile_work);
+  const std::size_t buffer_bytes = (workers * sizeof(*state_)) << pass.tile.size();
+  if (buffers_.size() < buffer_bytes) buffers_ = Buffer{buffer_bytes};
+  return workers;
 }
 
 template <class Real>
@@ -120,7 +153,7 @@ void PassRunner<Real>::claim_new_pages(const Pass& pass, int workers, const Poll
 
 template <class Real>
 void PassRunner<Real>::run_tiles(const Pass& pass, const Program<Real>& program, Index first,
-                                 Index last, int worker) {
+                                 Index last, int worker, double* sums) {
   [[maybe_unused]] const FlushSubnormals flush;
   const int tile_bits = pass.tile.size();
   const int number_bits = pass.address_bits - tile_bits;
@@ -135,6 +168,7 @@ void PassRunner<Real>::run_tiles(const Pass& pass, const Program<Real>& program,
     tile.row = state_ + (count >> number_bits << shape_.address_bits);
     tile.first_address = deposit(tile.number, outer_mask);
     tile.live_addresses = pass.live_bits == 0 ? 0 : bit(pass.live_bits);
+    tile.sums = sums;
     // A tile's first address is its lowest. If that is not live, the tile is zero and stays so.
     if (pass.live_bits == 0 ? tile.first_position == 0 : tile.first_address < tile.live_addresses) {
       kernel_.exchange(program, buffer, buffered, &tile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <span>
 #include <vector>
 
 #include "kernels/backend.h"
@@ -19,6 +20,10 @@ class PassRunner {
 
   void run(const Pass& pass, const Coefficients& coefficients, Team& team, const Poll& poll);
 
+  // As kernels::run_probed().
+  void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
+                  std::span<double> sums, Team& team, const Poll& poll);
+
  private:
   // A worker compiles a row with numbers of its own for itself, and keeps it while the row lasts.
   struct OwnRow {
@@ -30,11 +35,12 @@ class PassRunner {
   void compile_with(const Pass& pass, const Complex* values, Program<Real>& program) const;
   const Program<Real>& program_of(const Pass& pass, const Coefficients& coefficients, Index row,
                                   OwnRow& own) const;
+  int enlist(const Pass& pass, Index tiles, Index tile_work, Team& team);
   void claim_new_pages(const Pass& pass, int workers, const Poll& poll);
 
   // Tiles are counted through all rows.
   void run_tiles(const Pass& pass, const Program<Real>& program, Index first, Index last,
-                 int worker);
+                 int worker, double* sums = nullptr);
 
   const Shape& shape_;
   std::complex<Real>* state_;

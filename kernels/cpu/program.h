@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/cpu/buffer.h"
+#include "kernels/cpu/probe_sweep.h"
 #include "kernels/cpu/walk.h"
 #include "kernels/pass.h"
 
@@ -111,7 +112,8 @@ struct ColumnStep {
 // Each block goes through all of them before the next one starts.
 inline constexpr int kMaxStageSweeps = 32;
 struct Stage {
-  int sweeps = 0;  // None in a stage that is one ColumnStep.
+  int sweeps = 0;  // None in a stage that is one ColumnStep or one ProbeSweep.
+  bool probes = false;
 };
 
 // A copy between the state and a tile's buffer, by packs where their cells are neighbours in the
@@ -158,6 +160,7 @@ struct Program {
   std::vector<Stage> stages;
   std::vector<Sweep> sweeps;
   std::vector<ColumnStep> column_steps;
+  std::vector<ProbeSweep> probe_sweeps;
   Numbers<Real> numbers;
 };
 

@@ -13,6 +13,7 @@
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/simd/column_step-inl.h"
 #include "kernels/cpu/simd/reflect-inl.h"
+#include "kernels/cpu/simd/probe-inl.h"
 #include "kernels/cpu/simd/sweep-inl.h"
 #include "kernels/cpu/simd/transfer-inl.h"
 
@@ -37,8 +38,13 @@ template <class Real>
 void run_tile(const Program<Real>& program, Real* buffer, const Tile<Real>& tile) {
   std::span<const Sweep> sweeps = program.sweeps;
   auto column_step = program.column_steps.begin();
+  auto probe_sweep = program.probe_sweeps.begin();
+  double* sums = tile.sums;
   for (const Stage& stage : program.stages) {
-    if (stage.sweeps == 0) {
+    if (stage.probes) {
+      run_probe_sweep(*probe_sweep, buffer, tile.number, sums);
+      sums += (probe_sweep++)->sums.size();
+    } else if (stage.sweeps == 0) {
       run_column_step(*column_step++, program.numbers.data(), buffer, tile.first_position);
     } else {
       run_sweeps(sweeps.first(stage.sweeps), program.numbers.data(), buffer, tile.number);
