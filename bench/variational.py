@@ -7,6 +7,7 @@ Qulacs' parametric circuit, likewise.
 import argparse
 import os
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,8 @@ def heisenberg_ring(qubits: int) -> dict[str, float]:
     return {f"{p}{q} {p}{(q + 1) % qubits}": 1 + q / qubits for q in range(qubits) for p in "XYZ"}
 
 
-def qulacs_energy(circuit: qs.Circuit, terms: dict[str, float]) -> Callable[[Row], float]:
+def qulacs_problem(circuit: qs.Circuit, terms: dict[str, float]) -> tuple[Any, Any]:
+    """The same circuit and observable, as Qulacs takes them."""
     import qulacs
 
     theirs = qulacs.ParametricQuantumCircuit(circuit.num_qubits)
@@ -46,6 +48,13 @@ def qulacs_energy(circuit: qs.Circuit, terms: dict[str, float]) -> Callable[[Row
     observable = qulacs.Observable(circuit.num_qubits)
     for pauli, weight in terms.items():
         observable.add_operator(weight, " ".join(f"{f[0]} {f[1:]}" for f in pauli.split()))
+    return theirs, observable
+
+
+def qulacs_energy(circuit: qs.Circuit, terms: dict[str, float]) -> Callable[[Row], float]:
+    import qulacs
+
+    theirs, observable = qulacs_problem(circuit, terms)
     state = qulacs.QuantumState(circuit.num_qubits)
 
     def energy(row: Row) -> float:

@@ -16,6 +16,7 @@ void bind_expression(py::module_& module);
 void bind_circuit(py::module_& module);
 void bind_dynamic(py::module_& module);
 void bind_gates(py::module_& module);
+void bind_gradient(py::module_& module);
 void bind_noise(py::module_& module);
 void bind_channel(py::module_& module);
 void bind_channel_rows(py::module_& module);

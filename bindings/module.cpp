@@ -24,6 +24,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_observables(module);
   python::bind_result(module);
   python::bind_state(module);
+  python::bind_gradient(module);
   python::bind_simulator(module);
   python::bind_system(module);
   python::bind_tensor(module);

@@ -73,7 +73,7 @@ ParameterRows Params::from_array(py::handle given) {
                      count_of(py::len(own), "value") + ", but row 0 has " +
                      std::to_string(py::len(first)));
   }
-  const py::array table = real_array<py::array::c_style>(given, "params");
+  const py::array table = real_rows(given, "params");
   if (table.ndim() != 1 && table.ndim() != 2) {
     throw InputError("params has " + std::to_string(table.ndim()) +
                      " axes; give a dict, one row of values, or a 2-D array of rows");
@@ -85,6 +85,10 @@ ParameterRows Params::from_array(py::handle given) {
           static_cast<std::size_t>(table.shape(table.ndim() - 1))};
 }
 
+py::array real_rows(py::handle given, const std::string& what) {
+  return real_array<py::array::c_style>(given, what);
+}
+
 bool has_parameters(const SharedCircuit& circuit, py::handle params) {
   return !params.is_none() || !circuit.snapshot()->parameters().empty();
 }
@@ -93,7 +97,8 @@ SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params) {
   if (!has_parameters(circuit, params)) return circuit.snapshot();
   const Params given(circuit, params);
   if (given.batched()) {
-    throw InputError("this takes one value for each parameter; only run and expectation take rows");
+    throw InputError(
+        "this takes one value for each parameter; run, expectation and gradient take rows");
   }
   return std::make_shared<const Circuit>(given.rows().bound(0));
 }

@@ -1,9 +1,11 @@
 // The `params` of a call from Python, as rows of values for a circuit's ansatz.
 #pragma once
 
+#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "bindings/shared_circuit.h"
@@ -32,6 +34,9 @@ class Params {
   bool batched_ = false;
   ParameterRows rows_;
 };
+
+// As doubles, row after row. Throws InputError, saying `what` they are, for anything else.
+pybind11::array real_rows(pybind11::handle given, const std::string& what);
 
 // If not, the circuit runs as it is, and keeps no plan.
 bool has_parameters(const SharedCircuit& circuit, pybind11::handle params);

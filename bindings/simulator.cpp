@@ -10,6 +10,7 @@
 
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
+#include "bindings/gradient.h"
 #include "bindings/integers.h"
 #include "bindings/noise.h"
 #include "bindings/observables.h"
@@ -99,6 +100,15 @@ py::object variance(const py::object& self, py::handle circuit, py::handle obser
   return variance_by(means, observable, standard_error);
 }
 
+py::object gradient(const Simulator& simulator, const SharedCircuit& circuit, py::handle observable,
+                    py::handle params, py::handle noise, std::string_view method, py::handle wrt,
+                    py::handle cotangent, py::handle shots, py::handle seed,
+                    py::handle initial_state) {
+  const RunOptions options =
+      run_options(simulator, shots, seed, noise, method, observable, initial_state);
+  return differentiate(simulator, Params(circuit, params), options, observable, wrt, cotangent);
+}
+
 State state(const Simulator& simulator, const SharedCircuit& circuit, py::handle params,
             py::handle noise, std::string_view method, py::handle initial_state) {
   const auto initial = initial_state_of(initial_state, simulator.options().threads);
@@ -179,6 +189,12 @@ void bind_simulator(py::module_& module) {
       .def("variance", &variance, "circuit"_a, "observable"_a, "params"_a = py::none(),
            "noise"_a = py::none(), py::kw_only(), "standard_error"_a = false,
            "The variance of an observable, or of each of several, with expectation's options.")
+      .def(
+          "gradient", &gradient, "circuit"_a, "observable"_a, "params"_a = py::none(),
+          "noise"_a = py::none(), py::kw_only(), "method"_a = "auto", "wrt"_a = py::none(),
+          "cotangent"_a = py::none(), "shots"_a = RunOptions().shots, "seed"_a = py::none(),
+          "initial_state"_a = py::none(),
+          "The mean of an observable, or of each of several, and its derivative by each parameter.")
       .def("state", &state, "circuit"_a, "params"_a = py::none(), "noise"_a = py::none(),
            py::kw_only(), "method"_a = "auto", "initial_state"_a = py::none(),
            "The state, or the density matrix, before the circuit's final measurements.")

@@ -122,6 +122,9 @@ class Circuit {
   // The same circuit, op for op, with parameter_values(given) in place of its parameters.
   Circuit bound(const Parameters& given) const;
 
+  // The same circuit with `by` added to one angle of the gate at index `op`.
+  Circuit shifted(std::size_t op, std::size_t angle, double by) const;
+
   // "file:line:column" if the op has an origin, and otherwise "ops[3]".
   std::string place_of(std::size_t op) const;
   void set_origins(Origins origins);

@@ -162,6 +162,22 @@ Circuit Circuit::bound(const Parameters& given) const {
   return result;
 }
 
+Circuit Circuit::shifted(std::size_t op, std::size_t angle, double by) const {
+  Circuit result = *this;
+  if (auto* symbolic = std::get_if<SymbolicGateOp>(&result.ops_.at(op))) {
+    Expression& sum = symbolic->angles.at(angle);
+    sum = Expression::apply(Operator::kAdd, sum, Value(by));
+    return result;
+  }
+  const auto& gate = std::get<GateOp>(ops_[op]);
+  GateSpec spec = gate.spec();
+  // Every gate repeats after 4 pi, and a large angle would swallow the shift.
+  double& sum = spec.params.at(angle);
+  sum = 2 * std::atan2(std::sin(sum / 2), std::cos(sum / 2)) + by;
+  result.ops_[op] = GateOp(gate.gate(), spec);
+  return result;
+}
+
 Circuit& Circuit::assign(AssignOp op) {
   add("assign", [&](std::string_view /*name*/) {
     check_bits(op.clbits, op.variable);

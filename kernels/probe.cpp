@@ -1,24 +1,37 @@
 #include "kernels/probe.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace qstride::kernels {
 
 void run_probed(Backend& backend, const Pass& pass, const Coefficients& coefficients,
-                std::span<const Probe> probes, std::span<double> sums, const Poll& poll) {
-  if (auto* prober = dynamic_cast<Prober*>(&backend)) {
+                std::span<const Probe> probes, std::size_t rows, std::span<double> sums,
+                const Poll& poll) {
+  if (auto* prober = dynamic_cast<Prober*>(&backend); prober != nullptr && rows == 1) {
     return prober->run_probed(pass, coefficients, probes, sums, poll);
+  }
+  // Numbers that are made on demand would be made anew for each piece.
+  Coefficients made;
+  if (coefficients.make_rows) {
+    made.row_stride = coefficients.row_stride;
+    made.values.resize(rows * made.row_stride);
+    coefficients.make_rows([&](std::size_t row, const Complex* values) {
+      std::copy_n(values, made.row_stride, &made.values[row * made.row_stride]);
+    });
   }
   Pass piece = pass;
   std::size_t done = 0;
   const auto run_up_to = [&](std::size_t end) {
-    if (end == done) return;
+    if (end == done && piece.live_bits == piece.address_bits) return;
     const std::span steps = std::span(pass.steps).subspan(done, end - done);
     piece.steps.assign(steps.begin(), steps.end());
-    backend.run(piece, coefficients, poll);
+    backend.run(piece, coefficients.make_rows ? made : coefficients, poll);
+    piece.live_bits = piece.address_bits;
     done = end;
   };
   std::vector<Correlation> together;
+  std::vector<double> some;
   for (std::size_t first = 0; first < probes.size(); first += together.size()) {
     run_up_to(probes[first].steps_before);
     together.clear();
@@ -26,8 +39,13 @@ void run_probed(Backend& backend, const Pass& pass, const Coefficients& coeffici
       if (probe.steps_before != done) break;
       together.push_back(probe.correlation);
     }
+    some.resize(rows * together.size());
     backend.wait(poll);
-    backend.correlate(pass.address_bits, together, sums.subspan(first, together.size()));
+    backend.correlate(pass.address_bits, together, some);
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::copy_n(&some[row * together.size()], together.size(),
+                  &sums[row * probes.size() + first]);
+    }
   }
   run_up_to(pass.steps.size());
 }

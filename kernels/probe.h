@@ -29,10 +29,12 @@ class Prober {
   ~Prober() = default;
 };
 
-// Runs a pass over one row, all of it live, and gives the sum of each probe as Backend::correlate
-// would after so many steps. The probes ascend in steps_before, and the store rearranges nothing.
-// A back end that is no Prober gets the pass in pieces, with a readout after each.
+// Runs a pass over the rows in use, and gives the sums of the probes, row after row, as
+// Backend::correlate would after so many steps. They ascend in steps_before, and the store
+// rearranges nothing. Unless a Prober has one row, the pass runs in pieces, with a readout after
+// each.
 void run_probed(Backend& backend, const Pass& pass, const Coefficients& coefficients,
-                std::span<const Probe> probes, std::span<double> sums, const Poll& poll);
+                std::span<const Probe> probes, std::size_t rows, std::span<double> sums,
+                const Poll& poll);
 
 }  // namespace qstride::kernels

@@ -11,6 +11,7 @@
 #include "gates/errors.h"
 #include "gates/variance.h"
 #include "kernels/errors.h"
+#include "simulator/gradient/gradient.h"
 #include "simulator/options.h"
 #include "simulator/result.h"
 #include "simulator/state.h"
@@ -71,6 +72,11 @@ class Simulator {
                                  const RunOptions& run) const;
   State state(const Ansatz& ansatz, const ParameterRows& row, const Progress& progress = {},
               Method method = Method::kAuto) const;
+
+  // The expectation values of each row, and their derivatives. A static circuit takes the adjoint
+  // rule. Noise, a measurement that is not final, or a method for those takes the parameter shift.
+  Gradient gradient(const Ansatz& ansatz, const ParameterRows& rows, const RunOptions& run,
+                    const GradientOptions& wanted = {}) const;
 
   // Plans without allocating or running. Of a circuit that branches, it plans each gate once.
   PlanSummary plan(const Circuit& circuit, const RunOptions& run = {}) const;

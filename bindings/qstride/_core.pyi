@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import (
     Any,
     Literal,
@@ -281,6 +281,32 @@ class State:
     ) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
+# Values and derivatives are floats, or arrays with axes for the rows and the observables.
+class Gradient:
+    @property
+    def value(self) -> Any: ...
+    @property
+    def gradient(self) -> dict[str, Any]: ...
+    @property
+    def array(self) -> NDArray[np.float64]: ...
+    @property
+    def parameters(self) -> list[str]: ...
+    @property
+    def value_error(self) -> Any: ...
+    @property
+    def gradient_error(self) -> dict[str, Any]: ...
+    @property
+    def rule(self) -> Literal["adjoint", "shift"]: ...
+    @property
+    def method(self) -> _Method: ...
+    @property
+    def device(self) -> Literal["cpu", "gpu"]: ...
+    @property
+    def seed(self) -> int: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Any: ...
+    def __iter__(self) -> Iterator[Any]: ...
+
 class Plan:
     @property
     def num_qubits(self) -> int: ...
@@ -560,6 +586,20 @@ class Simulator:
         standard_error: bool = False,
         initial_state: _StateLike | None = None,
     ) -> Any: ...
+    def gradient(
+        self,
+        circuit: Circuit,
+        observable: _Observables,
+        params: _Params | _Rows = None,
+        noise: _Noise = None,
+        *,
+        method: str = "auto",
+        wrt: str | Parameter | Iterable[str | Parameter] | None = None,
+        cotangent: ArrayLike | None = None,
+        shots: _Index = 1024,
+        seed: _Index | None = None,
+        initial_state: _StateLike | None = None,
+    ) -> Gradient: ...
     def state(
         self,
         circuit: Circuit,

@@ -85,6 +85,7 @@ void PassRunner<Real>::run_probed(const Pass& pass, const Coefficients& coeffici
   const Index tiles = bit(pass.address_bits - pass.tile.size());
   const Index tile_work = (weight_of(pass) + probes.size() / 4) << pass.tile.size();
   const int workers = enlist(pass, tiles, tile_work, team);
+  if (workers > 1) claim_new_pages(pass, workers, poll);
   const Index task_tiles = std::bit_floor(
       std::max<Index>(1, std::min(kMaxWorkPerTask / tile_work, tiles / kFewestProbedTasks)));
   const Index tasks = tiles / task_tiles;

@@ -17,6 +17,9 @@ class Merger {
 
   void apply(const Action& action);
 
+  // Hands the gates on one qubit to the frame.
+  void flush(int qubit);
+
   // Hands everything that is held back to the frame.
   void finish();
 
@@ -38,7 +41,6 @@ class Merger {
 
   void append(int low, int high, const Two& gate, int cx_target = -1);
   void close_run(int qubit);
-  void flush(int qubit);
   static void multiply_out(std::vector<Piece>& run);
 
   Frame& frame_;

@@ -60,10 +60,10 @@ Engine engine_for(const Options& options, int wires, std::size_t gates, std::siz
   return narrow ? engine.with_narrow_steps(wires) : engine;
 }
 
-std::size_t rows_per_chunk(const Engine& engine, const Plan& plan) {
+std::size_t rows_per_chunk(const Engine& engine, std::span<const PlannedPass> passes) {
   const int bits = engine.device() == Device::kGpu ? kCardChunkBits : kCoreChunkBits;
   std::size_t longest = 1;
-  for (const PlannedPass& planned : plan.passes) {
+  for (const PlannedPass& planned : passes) {
     longest = std::max(longest, number_bytes(planned, engine));
   }
   return std::clamp<std::size_t>(kChunkNumberBytes / longest, 1,

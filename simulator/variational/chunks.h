@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 
 #include "simulator/result.h"
 #include "simulator/variational/binder.h"
@@ -13,7 +14,7 @@ namespace qstride::variational {
 Engine engine_for(const Options& options, int wires, std::size_t gates, std::size_t rows);
 
 // It follows from the plan alone, so that shots depend neither on threads nor on free memory.
-std::size_t rows_per_chunk(const Engine& engine, const Plan& plan);
+std::size_t rows_per_chunk(const Engine& engine, std::span<const PlannedPass> passes);
 
 struct ChunkedJob {
   const Engine& engine;

@@ -1,6 +1,7 @@
 // The passes of a circuit for all values of its parameters, and the planner that keeps them.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -11,6 +12,10 @@
 #include "simulator/schedule/scheduler.h"
 #include "simulator/variational/angles.h"
 #include "simulator/wires.h"
+
+namespace qstride::gradient {
+struct BackwardPlan;
+}
 
 namespace qstride::variational {
 
@@ -28,6 +33,9 @@ struct Plan {
   kernels::PassLimits limits;
   std::vector<PlannedPass> passes;
   schedule::QubitMap map;  // After all passes.
+
+  // The latest that a gradient has made to follow this one.
+  mutable std::atomic<std::shared_ptr<const gradient::BackwardPlan>> backward;
 };
 
 // What an ansatz knows of its circuit, whatever the values. Many threads may share one.

@@ -129,7 +129,7 @@ class Sweep {
     for (const Observable& observable : run_.observables) values += observable.terms().size();
     const std::size_t most = run_.amplitudes.empty() ? kMostValuesInChunk / values : 1;
     const std::size_t chunk =
-        std::clamp<std::size_t>(most, 1, variational::rows_per_chunk(engine, *plan));
+        std::clamp<std::size_t>(most, 1, variational::rows_per_chunk(engine, plan->passes));
     all.timing_ms =
         variational::run_chunks({engine, *plan, planner_.angles(), rows_, chunk, options.threads},
                                 std::bind_front(&Sweep::read, this), run_.progress);

@@ -69,6 +69,7 @@ def test_the_corpus_benchmark_takes_the_large_files(tmp_path):
         (["primitives", *SMALL, "--shots", 10], "natural order after cliffordt"),
         (["density", *SMALL], "| 8 | single |"),
         (["variational", *SMALL, "--rows", 9], "| 8 | single | 9 |"),
+        (["gradient", *SMALL], "| 8 | single | 192 |"),
         (["threads", *SMALL, "--threads", 3], "| qft | 3 |"),
         (["overhead", "--gates", 100], "| 10 | 100 |"),
         (["parsing", "--gates", 10, 100], "| 100 |"),

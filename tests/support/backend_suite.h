@@ -8,6 +8,7 @@
 #include <cmath>
 #include <vector>
 
+#include "kernels/probe.h"
 #include "kernels/subspace.h"
 #include "tests/support/backend_fixture.h"
 #include "tests/support/random_pass.h"
@@ -223,6 +224,56 @@ TEST_P(BackendSuite, SumsCorrelationsOfEveryRow) {
       }
       ASSERT_NEAR(out[i], sum.real() + sum.imag(), 1e-12) << qubits << ' ' << i;
     }
+  }
+}
+
+TEST_P(BackendSuite, SumsProbesBetweenSteps) {
+  using namespace kernels;  // NOLINT(google-build-using-namespace)
+  for (const int qubits : {2, 3, 5, 7, 10, tiled_qubits() - 1}) {
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    start(bits, bits);
+    const auto [pass, coefficients] =
+        random_pass(limits(qubits), {bits, bits, /*steps=*/3, 0, /*max_width=*/2}, random_);
+    std::vector<Probe> probes;
+    std::vector<double> expected;
+    const auto add = [&](std::size_t steps, Index direction, Parity sign) {
+      probes.push_back({steps, {direction, sign}});
+      Complex sum = 0;
+      for (Index a = 0; a < state_.size(); ++a) {
+        sum += (value_at(sign, a) ? -1.0 : 1.0) * std::conj(state_[a ^ direction]) * state_[a];
+      }
+      expected.push_back(sum.real() + sum.imag());
+    };
+    const auto any_sign = [&] { return random_() & (low_bits(bits) | kNegated); };
+    Pass one = pass;
+    for (std::size_t steps = 0; steps <= pass.steps.size(); ++steps) {
+      // The first are the directions that lie within a vector.
+      const Vectors cells =
+          steps == 0 ? unit_vectors(2) : random_basis(2, pass.tile.size(), random_);
+      const Index u = combine(pass.tile, cells[0]);
+      const Index v = combine(pass.tile, cells[1]);
+      const auto sign_with = [&](bool flipped_by_v) {
+        Parity sign = 0;
+        while (!flips(sign, u) || flips(sign, v) != flipped_by_v) sign = any_sign();
+        return sign;
+      };
+      const Parity shared = sign_with(true);
+      add(steps, u ^ v, sign_with(false));
+      add(steps, u ^ v, shared);
+      add(steps, u, shared ^ kNegated);
+      for (int i = 0; i < (steps == 1 ? 40 : 2); ++i) add(steps, v, any_sign());
+      if (steps == pass.steps.size()) break;
+      one.steps = {pass.steps[steps]};
+      run_pass_reference(shape_, one, coefficients, state_);
+    }
+    std::vector<double> sums(probes.size(), -1);
+    run_probed(*backend_, pass, coefficients, probes, 1, sums, [](double) {});
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      ASSERT_NEAR(sums[i], expected[i], tolerance()) << "qubits " << qubits << ", probe " << i;
+    }
+    const Amplitudes actual = download();
+    for (Index a = 0; a < actual.size(); ++a)
+      ASSERT_LT(std::abs(actual[a] - state_[a]), tolerance());
   }
 }
 

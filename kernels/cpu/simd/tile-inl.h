@@ -12,8 +12,8 @@
 
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/simd/column_step-inl.h"
-#include "kernels/cpu/simd/reflect-inl.h"
 #include "kernels/cpu/simd/probe-inl.h"
+#include "kernels/cpu/simd/reflect-inl.h"
 #include "kernels/cpu/simd/sweep-inl.h"
 #include "kernels/cpu/simd/transfer-inl.h"
 

@@ -1,0 +1,101 @@
+// The part of Simulator that checks a request for a gradient and chooses its rule.
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "circuits/noise/apply.h"
+#include "gates/spelling.h"
+#include "simulator/gradient/job.h"
+#include "simulator/method.h"
+#include "simulator/readout.h"
+#include "simulator/seed.h"
+#include "simulator/variational/chunks.h"
+
+namespace qstride {
+namespace gradient {
+namespace {
+
+// A gradient takes about as long as so many runs of its circuit on both states.
+constexpr std::size_t kRunsOfBothStates = 2;
+
+void check_cotangent(std::span<const double> cotangent, const Gradient& result) {
+  if (cotangent.size() != result.rows * result.observables) {
+    throw InputError("the cotangent has " + count_of(cotangent.size(), "value") +
+                     ", but takes one for each of " + count_of(result.rows, "row") + " and " +
+                     count_of(result.observables, "observable"));
+  }
+  for (std::size_t i = 0; i < cotangent.size(); ++i) {
+    if (std::isfinite(cotangent[i])) continue;
+    throw InputError("the cotangent of row " + std::to_string(i / result.observables) +
+                     " and observable " + std::to_string(i % result.observables) + " is " +
+                     to_string(Value(cotangent[i])) + ", but must be finite");
+  }
+}
+
+// A noise model that leaves the state alone does not stand in the way.
+bool has_one_pure_state(const Ansatz& ansatz, const RunOptions& run, Gradient& result) {
+  if (!ansatz.planner().outline().is_static()) return false;
+  if (!run.noise) return true;
+  NoisyCircuit noisy = apply_noise(*run.noise, ansatz.circuit(),
+                                   run.initial ? KeepNoise::kAll : KeepNoise::kOfState);
+  result.warnings = std::move(noisy.warnings);
+  return Outline(noisy.circuit).is_static();
+}
+
+Engines engines_for(Options options, const Job& job, const Gradient& result) {
+  const Ansatz& ansatz = job.ansatz;
+  const int wires = job.wires().count();
+  const std::size_t gates = ansatz.circuit().num_gates() * kRunsOfBothStates * result.outputs;
+  const Engine both = variational::engine_for(options, wires + 1, gates, result.rows);
+  if (both.device() == Device::kGpu) return {both, both, /*many_rows=*/true};
+  // A CPU cuts its tiles to the state, and so need not carry the second one forwards.
+  options.device = Device::kCpu;
+  return {both, variational::engine_for(options, wires, gates, result.rows), /*many_rows=*/false};
+}
+
+}  // namespace
+
+Gradient differentiate(const Simulator& simulator, const Ansatz& ansatz, const ParameterRows& rows,
+                       const RunOptions& run, const GradientOptions& wanted,
+                       const std::optional<Engines>& engines) {
+  const Circuit& circuit = ansatz.circuit();
+  check_shots(run.shots);
+  for (const Observable& each : run.observables) each.check_width(circuit.num_qubits());
+  rows.check(simulator.options().threads);
+
+  Gradient result;
+  result.seed = settle_seed(run.seed);
+  result.rows = rows.size();
+  result.observables = run.observables.size();
+  result.outputs = wanted.cotangent ? 1 : result.observables;
+  result.parameters = wanted.parameters ? *wanted.parameters : ansatz.parameters();
+  if (wanted.cotangent) check_cotangent(*wanted.cotangent, result);
+  const ChainRule chain(ansatz, result.parameters);
+  require_host_memory(
+      "the derivatives",
+      static_cast<double>(result.rows) * 2 * sizeof(double) *
+          static_cast<double>(result.observables + result.outputs * result.parameters.size()));
+  result.value_errors = result.values = std::vector<double>(result.rows * result.observables);
+  result.derivatives.resize(result.first_derivative(result.rows, 0));
+  result.derivative_errors.resize(result.derivatives.size());
+
+  const Job job{ansatz, rows, run, chain, wanted.cotangent};
+  const Method method = method_from(run.initial.get(), circuit, run.method);
+  if ((method != Method::kAuto && method != Method::kStatevector) ||
+      !has_one_pure_state(ansatz, run, result)) {
+    run_shifts(job, simulator, result);
+    return result;
+  }
+  const Options options = options_from(run.initial.get(), simulator.options());
+  run_adjoint(job, engines ? *engines : engines_for(options, job, result), options.threads, result);
+  return result;
+}
+
+}  // namespace gradient
+
+Gradient Simulator::gradient(const Ansatz& ansatz, const ParameterRows& rows, const RunOptions& run,
+                             const GradientOptions& wanted) const {
+  return gradient::differentiate(*this, ansatz, rows, run, wanted);
+}
+
+}  // namespace qstride
