@@ -55,9 +55,29 @@ std::vector<Complex> from_pauli_basis(const std::vector<Complex>& terms, int qub
   return matrix;
 }
 
+// As triangular() below, for rows of one term each, where it would weigh all columns for each row.
+KrausSet gathered_terms(const KrausSet& rows) {
+  std::vector<std::pair<double, std::size_t>> order(rows[0].size());
+  for (std::size_t c = 0; c < order.size(); ++c) order[c].second = c;
+  for (const auto& row : rows) {
+    for (std::size_t c = 0; c < order.size(); ++c) order[c].first -= std::norm(row[c]);
+  }
+  std::ranges::sort(order);
+  KrausSet result;
+  for (const auto& [negated, column] : order) {
+    if (-negated < kNoWeight) break;
+    result.emplace_back(order.size())[column] = std::sqrt(-negated);
+  }
+  return result;
+}
+
 // The R of rows = Q R, by Gram-Schmidt on the heaviest column that is left. As the columns of Q are
 // orthonormal, R gives the same channel, and rows that share no column are never mixed.
 KrausSet triangular(KrausSet rows) {
+  const auto has_one_term = [](const std::vector<Complex>& row) {
+    return std::ranges::count_if(row, is_rounded_zero) + 1 >= std::ssize(row);
+  };
+  if (std::ranges::all_of(rows, has_one_term)) return gathered_terms(rows);
   const std::size_t columns = rows[0].size();
   KrausSet result;
   std::vector<double> weights(columns);
