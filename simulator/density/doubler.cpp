@@ -87,7 +87,7 @@ std::size_t Doubler::add_channels(std::size_t index) {
 
 const Doubler::Known& Doubler::known(const KrausChannel& channel) {
   if (const auto found = channels_.find(&channel); found != channels_.end()) return found->second;
-  return channels_[&channel] = remember(superoperator(channel.form().kraus, channel.num_qubits()));
+  return channels_[&channel] = remember(superoperator(channel));
 }
 
 Doubler::Known Doubler::remember(Superoperator superoperator) {

@@ -61,10 +61,10 @@ void add_op(Work& work, const Op& op, double branches) {
   double sweeps = actions;
   if (const auto* noise = std::get_if<ChannelOp>(&op);
       noise != nullptr && noise->qubits.size() > 1) {
-    const KrausForm& form = noise->channel->form();
-    const double row =
-        std::exp2(static_cast<double>(noise->qubits.size() * (form.kraus.size() > 1 ? 2 : 1)));
-    if (noise->qubits.size() > 2 || form.kind != KrausForm::Kind::kPauli) {
+    const KrausChannel& channel = *noise->channel;
+    const bool is_gate = channel.type().payload == ChannelType::Payload::kMatrix;
+    const double row = std::exp2(channel.num_qubits() * (is_gate ? 1 : 2));
+    if (channel.num_qubits() > 2 || channel.form().kind != KrausForm::Kind::kPauli) {
       actions = std::max(row * row / kNumbersInAnAction, 2.0);
       sweeps = row / 2;
     }

@@ -95,6 +95,9 @@ bool Runner::step(Branch& branch) {
       check_iteration(job_.circuit, next, ++place.iterations);
     }
   } else {
+    // A wide channel takes long to plan, and hundreds of them may share a pass.
+    const auto* noise = std::get_if<ChannelOp>(&op);
+    if (noise != nullptr && noise->qubits.size() > 2) poll_(0);
     next = doubler_.add(place.op, branch.classical);
   }
   place = {next, 0, place.iterations};

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gates/channels.h"
+#include "gates/kraus_channel.h"
 
 namespace qstride::density {
 
@@ -14,8 +14,8 @@ struct Superoperator {
   std::vector<Complex> matrix;  // 4^k by 4^k, row by row.
 };
 
-// The sum of conj(K) (x) K. The set is not empty.
-Superoperator superoperator(const KrausSet& kraus, int qubits);
+// The sum of conj(K) (x) K.
+Superoperator superoperator(const KrausChannel& source);
 
 // `first` and then `second`, whose qubit i is qubit places[i] of `first`.
 Superoperator compose(const Superoperator& first, const Superoperator& second,

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <memory>
@@ -182,6 +183,17 @@ TEST_P(Conformance, ADensityMatrixReportsProgressAndCanBeStopped) {
   };
   EXPECT_EQ(refusal<std::runtime_error>([&] { state.apply(circuit, stop); }), "stop");
   EXPECT_THAT(refusal([&] { state.sample(1); }), HasSubstr("was lost"));
+}
+
+TEST_P(Conformance, ADensityMatrixCanBeStoppedAtEachWideChannel) {
+  Circuit circuit(4);
+  for (int i = 0; i < 40; ++i) circuit.channel({"depolarizing", {0, 1, 2, 3}, {0.01}});
+  int polls = 0;
+  const State state = simulator().state(
+      circuit, [&](double /*share*/) { ++polls; }, Method::kDensity);
+  EXPECT_GE(polls, 40);
+  const double kept = std::pow(0.99, 40);
+  EXPECT_NEAR(state.probabilities(std::array{0, 3})[0], kept + (1 - kept) / 4, tolerance());
 }
 
 TEST_P(Conformance, ALastResetIsSeenByObservablesAndNotByEarlierShots) {
