@@ -1,7 +1,8 @@
 // Sums correlations as pairing.h describes, in a fixed order. A thread block takes one part of the
 // pairs of one group and row, 2^10 pairs at a time. Neighbouring blocks take the same part of
-// different groups, so that they meet in the L2 cache.
+// different groups, so that they meet in the L2 cache. In a large state, surveys take most groups.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -121,13 +122,15 @@ const T* send(Queue& queue, std::byte* to, std::span<const T> items) {
   return reinterpret_cast<const T*>(to);
 }
 
-}  // namespace
-
-void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
-               std::span<const Correlation> correlations, std::span<double> out) {
+// Those at the given places.
+void correlate_pairs(Queue& queue, Amplitudes state, int address_bits, int live_bits,
+                     std::span<const Correlation> all, std::span<const std::uint32_t> places,
+                     std::span<double> out) {
+  std::vector<Correlation> correlations;
+  for (const std::uint32_t place : places) correlations.push_back(all[place]);
   const Pairing pairing(correlations, live_bits);
   const std::size_t count = correlations.size();
-  const std::size_t rows = out.size() / count;
+  const std::size_t rows = out.size() / all.size();
   const int parts_bits = std::clamp(live_bits - 1 - kPairBits - 2, 0, kMostPartsBits);
   std::byte* const group_room = queue.scratch() + kMostPartials * sizeof(double);
   std::byte* const term_room = group_room + Pairing::kMostTerms * sizeof(PairGroup);
@@ -163,10 +166,28 @@ void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
         add_parts(queue, job.partials, parts_bits, sums.size(), static_cast<double*>(to));
       });
       for (std::size_t i = 0; i < sums.size(); ++i) {
-        out[(row + i / terms.size()) * count + terms[i % terms.size()].slot] = sums[i];
+        out[(row + i / terms.size()) * all.size() + places[terms[i % terms.size()].slot]] = sums[i];
       }
     }
   }
+}
+
+}  // namespace
+
+void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
+               std::span<const Correlation> correlations, std::span<double> out) {
+  constexpr int kLeastSurveyedBits = 22;  // Below it, a survey's own launch costs what it saves.
+  SurveyPlan plan;
+  if (live_bits >= kLeastSurveyedBits) {
+    plan = plan_surveys(correlations, live_bits, state.precision);
+  } else {
+    plan.rest.resize(correlations.size());
+    std::iota(plan.rest.begin(), plan.rest.end(), 0);
+  }
+  for (const Survey& survey : plan.surveys) {
+    run_survey(queue, state, address_bits, survey, correlations.size(), out);
+  }
+  correlate_pairs(queue, state, address_bits, live_bits, correlations, plan.rest, out);
 }
 
 }  // namespace qstride::kernels::cuda

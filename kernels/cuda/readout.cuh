@@ -6,6 +6,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/cuda/queue.cuh"
+#include "kernels/cuda/survey.h"
 
 namespace qstride::kernels::cuda {
 
@@ -22,6 +23,10 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
               std::span<double> out);
 void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
                std::span<const Correlation> correlations, std::span<double> out);
+
+// Writes its correlations to their places in each row of `out`.
+void run_survey(Queue& queue, Amplitudes state, int address_bits, const Survey& survey,
+                std::size_t row_length, std::span<double> out);
 
 // As in Backend::sample_rows. No ends stand for one row.
 struct RowShots {

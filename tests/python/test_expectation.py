@@ -34,6 +34,27 @@ def test_pauli_strings_and_sums_match_numpy(sim, atol, width):
     assert (value, error) == (pytest.approx(total, abs=10 * atol), 0)
 
 
+def test_many_directions_of_a_large_state(sim, atol):
+    """Pairs of neighbours are entangled, so a term's value is a product over the pairs."""
+    rng, width = np.random.default_rng(5), 22
+    circuit, pairs = qs.Circuit(width), []
+    for low in range(0, width, 2):
+        first, second = rng.uniform(0, 3, (2, 3))
+        circuit.u(*first, low).cx(low, low + 1).u(*second, low + 1)
+        pairs.append(qs.Simulator("cpu").state(qs.Circuit(2).u(*first, 0).cx(0, 1).u(*second, 1)))
+    strings, expected = [], []
+    for group in range(30):
+        moved, read = np.split(rng.permutation(width)[:6], [1 + group % 3])
+        for _ in range(1 + group % 9):
+            letters = {q: rng.choice(["X", "Y"]) for q in moved} | {rng.choice(read): "Z"}
+            strings.append(" ".join(f"{letter}{q}" for q, letter in letters.items()))
+            parts = [[f"{p}{q % 2}" for q, p in letters.items() if q // 2 == i] for i in range(11)]
+            values = [mean(s.numpy(), " ".join(part)) for s, part in zip(pairs, parts, strict=True)]
+            expected.append(np.prod(values))
+    assert np.count_nonzero(np.abs(expected) > 0.01) > 20
+    np.testing.assert_allclose(sim.expectation(circuit, strings), expected, atol=atol)
+
+
 def test_idle_qubits_are_in_state_zero(sim, atol):
     bell = qs.Circuit(127).h(3).cx(3, 101).x(7)
     strings = ["Z3 Z101", "Z50", "X50", "Y3 Y101", "X3 X101 Y50", "Z7", "X7"]
