@@ -83,10 +83,15 @@ class Backend {
 
   // Gives the real or the imaginary part, whichever can differ from zero, of each of at least one
   // correlations with live directions: for row 0, then for row 1, until `out` is full. Those that
-  // share a direction share a read of the state, up to 1,024 of them. A sum depends on its row
-  // alone, to the last bit.
+  // share a direction share a read of the state, up to 1,024 of them. A sum does not depend
+  // on the other rows or the threads, to the last bit.
   virtual void correlate(int live_bits, std::span<const Correlation> correlations,
                          std::span<double> out) = 0;
+
+  // How many directions correlate() takes well under a second for. At least one.
+  virtual std::size_t directions_between_polls(int live_bits, std::size_t rows) const {
+    return 1 + (bit(28) - 1) / (rows << live_bits);
+  }
 
   // Draws out.size() addresses with probability |amplitude|^2, shot s from uniform(seed, s), and
   // gives value_at(outcome, address) for each. The result does not depend on the thread count, and

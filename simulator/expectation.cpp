@@ -7,10 +7,6 @@
 namespace qstride {
 namespace {
 
-// So many amplitudes are read between polls: under a second on one core, and far more than a launch
-// on a GPU.
-constexpr double kAmplitudesBetweenPolls = 1 << 28;
-
 struct LoweredTerm {
   kernels::Correlation correlation;
   std::size_t slot = 0;
@@ -52,12 +48,10 @@ std::vector<double> Readout::term_values(std::span<const PauliTerm> terms, std::
   for (std::size_t first = 0; first < lowered.size(); first += some.size()) {
     if (first > 0 && poll) poll(static_cast<double>(first) / static_cast<double>(lowered.size()));
     some.clear();
-    double read = 0;
+    std::size_t directions = backend_.directions_between_polls(map_.live_bits, rows);
     for (const LoweredTerm& term : std::span(lowered).subspan(first)) {
-      if (some.empty() || some.back().direction != term.correlation.direction) {
-        if (read >= kAmplitudesBetweenPolls) break;
-        read += static_cast<double>(rows << map_.live_bits);
-      }
+      const bool another = some.empty() || some.back().direction != term.correlation.direction;
+      if (another && directions-- == 0) break;
       some.push_back(term.correlation);
     }
     sums.resize(rows * some.size());

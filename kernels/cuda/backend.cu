@@ -101,6 +101,11 @@ class CudaBackend final : public Backend {
     cuda::marginal(queue_, amplitudes(), range, kept, out);
   }
 
+  // Directions that come together share their surveys, so the count is the same for any rows.
+  std::size_t directions_between_polls(int live_bits, std::size_t /*rows*/) const override {
+    return std::clamp<std::size_t>(9 * (bit(33) >> live_bits), 9, 1024);
+  }
+
   void correlate(int live_bits, std::span<const Correlation> correlations,
                  std::span<double> out) override {
     const Turn turn(queue_);
