@@ -40,7 +40,7 @@ class TileInterpreter {
  private:
   static constexpr std::uint32_t kWarps = 1 << gett::kWarpBits;
   static constexpr std::uint32_t kRows = 16 * gett::kFragments;
-  static constexpr std::uint32_t kColumns = 8 * gett::kFragments;
+  static constexpr std::uint32_t kColumns = 1 << gett::kMaxColumnBits;
 
   static void require_alignment(const void* address, std::size_t bytes) {
     if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0)
@@ -88,9 +88,12 @@ class TileInterpreter {
     const std::uint32_t second = side == kt::kA ? 8 : 1;
     std::vector<double> values(code_.fragments(side, warp, item_) << bits);
     for (std::uint32_t line = 0; line < values.size(); ++line) {
-      const std::uint32_t lane = line % (1U << bits) & ~second;
-      const std::uint32_t offset = gett::mix(own.line_cells, code_.warp_line(side, warp, lane)) ^
-                                   own.fragment_cells[line >> bits][(line & second) / second];
+      // In warp groups, each warp reads two fragments of columns for all.
+      const std::uint32_t within = code_.warp_groups && side == kt::kB ? line % 16 : line;
+      const std::uint32_t lane = within % (1U << bits) & ~second;
+      const std::uint32_t offset =
+          gett::mix(own.line_cells, code_.warp_line(side, warp, lane) + line - within) ^
+          own.fragment_cells[within >> bits][(line & second) / second];
       Real value = 0;
       std::memcpy(&value, cell(side, offset ^ own.depth_cells[depth]), sizeof value);
       const bool negated = side == kt::kB && (code_.signs >> (line % 2 * 2 + depth % 2) & 1) != 0;

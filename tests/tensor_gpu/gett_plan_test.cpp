@@ -17,7 +17,7 @@ namespace {
 
 namespace gett = kernels::tensor::cuda::gett;
 
-constexpr gett::Limits kHopper{132, 219 << 10};
+constexpr gett::Limits kHopper{132, 219 << 10, true};
 constexpr gett::Limits kSmallCard{28, 91 << 10};
 
 // Small whole numbers, whose sums are exact in any order.
@@ -82,8 +82,8 @@ TEST(GettPlan, RandomJobsAreRightWithEveryShape) {
     if (real_type(job.type) == Type::kFloat16) job.type = promote(job.type, Type::kFloat32);
     SCOPED_TRACE(describe(kept_axes(job), job.k));
     const gett::Limits limits = round % 4 == 0 ? kSmallCard : kHopper;
-    const std::vector<gett::Shape> shapes = possible_shapes(job.type, limits);
-    gett::Shape shape = shapes[round % shapes.size()];
+    const std::vector<gett::Shape> shapes = possible_shapes(job, limits);
+    gett::Shape shape = shapes[round % 5 == 1 ? 0 : round % shapes.size()];
     if (gett::may_split(job) && volume(job.k) > 16) shape.parts = 1 + below(random, 3);
     const bool aligned = below(random, 4) != 0;
     const gett::Plan plan = plan_tiles(job, shape, limits, aligned);

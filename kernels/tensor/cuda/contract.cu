@@ -18,15 +18,17 @@ bool is_aligned(const Call& call) {
 
 class TiledKernel {
  public:
-  TiledKernel(const ContractJob& job, int device)
+  TiledKernel(const ContractJob& job, int device, const gett::Limits& limits)
       : job_(job),
         device_(device),
         card_(describe(device)),
-        shape_(gett::choose_shape(job, gett::limits_of(card_))),
+        limits_(limits),
+        shape_(gett::choose_shape(job, limits)),
         aligned_(plan(true)),
         sum_(aligned_.sum ? prepare(*aligned_.sum, device) : Kernel()),
         gemm_(as_large_gemm(job)) {
-    if (gemm_ && !have_cublas()) gemm_.reset();
+    // cuBLAS keeps float32 off the tensor cores, and takes longer than warp groups.
+    if (gemm_ && (shape_.warp_groups || !have_cublas())) gemm_.reset();
   }
 
   void operator()(const Call& call) const {
@@ -46,7 +48,7 @@ class TiledKernel {
 
  private:
   gett::Plan plan(bool aligned) const {
-    return gett::plan_tiles(job_, shape_, gett::limits_of(card_), aligned);
+    return gett::plan_tiles(job_, shape_, limits_, aligned);
   }
 
   void multiply(const Call& call) const {
@@ -57,6 +59,7 @@ class TiledKernel {
   ContractJob job_;
   int device_;
   const Device& card_;
+  gett::Limits limits_;
   gett::Shape shape_;
   gett::Plan aligned_;
   Kernel sum_;
@@ -72,7 +75,10 @@ Kernel prepare(const ContractJob& job, int device) {
       kernel(call);
     };
   }
-  if (gett::suits_tiles(job, gett::limits_of(describe(device)))) return TiledKernel(job, device);
+  const Device& properties = describe(device);
+  const OnCard card(device);
+  const gett::Limits limits = gett::limits_of(properties);
+  if (gett::suits_tiles(job, limits)) return TiledKernel(job, device, limits);
   return prepare_thin(job, device);
 }
 

@@ -41,6 +41,11 @@ inline constexpr int kMaxColumnBits = 7;
 
 constexpr int fragment_line_bits(int side) { return side == kA ? 4 : 3; }
 
+// Warp groups keep the high and the low parts of B in shared memory, for several steps. When a
+// warp writes those of step s, the slowest has written s - 2, and so has read all up to s - 5.
+inline constexpr std::uint32_t kPlaneBytes = sizeof(float) << kMaxColumnBits << kDepthBits;
+inline constexpr int kPlanePairs = 5;
+
 inline constexpr int kOutput = 2;  // D's place among the strides, after kA and kB.
 
 // In place of an offset. An address to which it is added, once or twice, is negative.
@@ -110,6 +115,7 @@ struct Code {
   bool paired = false;      // Whether real columns 2j and 2j + 1 of D can be stored as one.
   std::uint32_t signs = 0;  // Bit 2 * (real column & 1) + (real depth & 1) negates B.
   int stages = 0;
+  bool warp_groups = false;  // As in Shape.
   std::array<Side, 2> sides;
 
   std::uint32_t items = 0;
@@ -125,6 +131,10 @@ struct Code {
   std::array<Digit, kMaxDigits> digits;
 
   constexpr std::uint32_t shared_bytes() const {
+    return ring_bytes() + (warp_groups ? 2 * kPlanePairs * kPlaneBytes : 0);
+  }
+
+  constexpr std::uint32_t ring_bytes() const {
     return stages * (sides[kA].stage_bytes + sides[kB].stage_bytes);
   }
 

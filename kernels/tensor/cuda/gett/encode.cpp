@@ -81,6 +81,7 @@ Code encode(const ContractJob& job, const Shape& shape, const Limits& limits, bo
   Code code;
   code.complex = is_complex(job.type) ? 1 : 0;
   code.signs = is_complex(job.type) ? signs_of(job) : 0;
+  code.warp_groups = shape.warp_groups;
   auto& [a, b] = code.sides;
   a.line_bits = shape.line_bits[kA];
   b.line_bits = shape.line_bits[kB] - code.complex;

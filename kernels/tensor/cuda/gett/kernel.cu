@@ -3,6 +3,7 @@
 #include "kernels/tensor/cuda/gett/kernel.cuh"
 #include "kernels/tensor/cuda/gett/load.cuh"
 #include "kernels/tensor/cuda/gett/store.cuh"
+#include "kernels/tensor/cuda/gett/warp_group.cuh"
 
 namespace qstride::kernels::tensor::cuda::gett {
 namespace {
@@ -11,7 +12,15 @@ constexpr int kWorkers = 32 << kWarpBits;
 constexpr int kThreads = kWorkers + kLoaders;
 constexpr std::size_t kTableBytes = 8 << 10;  // The ring and the loaders' lines.
 
-template <class Stored, class Arithmetic>
+// Where a kernel cannot run, its launch bound tells the host so.
+template <class Arithmetic>
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+constexpr bool kCanRun = true;
+#else
+constexpr bool kCanRun = !std::is_same_v<Arithmetic, WarpGroups>;
+#endif
+
+template <class Arithmetic>
 __device__ __forceinline__ void multiply(const Code& code, Semiring semiring, Ring& ring,
                                          const Target<typename Arithmetic::Real>& target) {
   // The shuffle shows the compiler that what depends on the warp is uniform.
@@ -31,15 +40,15 @@ __device__ __forceinline__ void multiply(const Code& code, Semiring semiring, Ri
       sums.add(turn, extent);
       __syncwarp();
       if (lane == 0) ring.empty[turn.stage].arrive();
-      turn.advance(code);
+      turn.advance(code.stages);
     }
     sums.finish();
-    Store<Stored>(code, item, extent, warp, lane)(sums, target);
+    Store<Arithmetic>(code, item, extent, warp, lane)(sums, target);
   }
 }
 
-template <class Stored, class Arithmetic>
-__global__ void __launch_bounds__(kThreads, 1)
+template <class Arithmetic>
+__global__ void __launch_bounds__(kCanRun<Arithmetic> ? kThreads : 32, 1)
     contract_tiles(const __grid_constant__ Code code, Semiring semiring, const void* a,
                    const void* b,
                    const __grid_constant__ Target<typename Arithmetic::Real> target) {
@@ -54,26 +63,26 @@ __global__ void __launch_bounds__(kThreads, 1)
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
 #endif
-    load<sizeof(Stored)>(code, a, b, ring, threadIdx.x - kWorkers);
+    load<sizeof(typename Arithmetic::Stored)>(code, a, b, ring, threadIdx.x - kWorkers);
   } else {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     asm volatile("setmaxnreg.inc.sync.aligned.u32 216;");
 #endif
-    multiply<Stored, Arithmetic>(code, semiring, ring, target);
+    if constexpr (kCanRun<Arithmetic>) multiply<Arithmetic>(code, semiring, ring, target);
   }
 }
 
-template <class Stored, class Arithmetic>
+template <class Arithmetic>
 void launch_as(const Code& code, Semiring semiring, const Device& device, const Call& call) {
   using Real = typename Arithmetic::Real;
   const auto narrow = [&](Operand operand) {
     const std::complex<double> scale = call.scales[operand];
     return Complex<Real>{static_cast<Real>(scale.real()), static_cast<Real>(scale.imag())};
   };
-  constexpr auto kKernel = contract_tiles<Stored, Arithmetic>;
+  constexpr auto kKernel = contract_tiles<Arithmetic>;
   constexpr const char* kActivity = "launching a contraction";
   check(cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(limits_of(device).stage_bytes)),
+                             static_cast<int>(device.shared_bytes - kTableBytes)),
         kActivity);
   kKernel<<<std::min<std::uint32_t>(code.items, device.multiprocessors), kThreads,
             code.shared_bytes(), stream_of(call.execution)>>>(
@@ -85,20 +94,24 @@ void launch_as(const Code& code, Semiring semiring, const Device& device, const 
 template <class Stored>
 void launch_on(const Code& code, Semiring semiring, const Device& device, const Call& call) {
   if (semiring == Semiring::kPlusTimes) {
-    launch_as<Stored, PlusTimes<Stored>>(code, semiring, device, call);
+    launch_as<PlusTimes<Stored>>(code, semiring, device, call);
   } else {
-    launch_as<Stored, Tropical<Stored>>(code, semiring, device, call);
+    launch_as<Tropical<Stored>>(code, semiring, device, call);
   }
 }
 
 }  // namespace
 
 Limits limits_of(const Device& device) {
-  return {device.multiprocessors, device.shared_bytes - kTableBytes};
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, contract_tiles<WarpGroups>), "loading a kernel");
+  return {device.multiprocessors, device.shared_bytes - kTableBytes,
+          attributes.maxThreadsPerBlock >= kThreads};
 }
 
 void launch(const Code& code, Type type, Semiring semiring, const Device& device,
             const Call& call) {
+  if (code.warp_groups) return launch_as<WarpGroups>(code, semiring, device, call);
   if (real_type(type) == Type::kFloat64) return launch_on<double>(code, semiring, device, call);
   if (real_type(type) == Type::kFloat32) return launch_on<float>(code, semiring, device, call);
   launch_on<__half>(code, semiring, device, call);

@@ -7,9 +7,8 @@
 
 namespace qstride::kernels::tensor::cuda::gett {
 
+// Both are for the current card.
 Limits limits_of(const Device& device);
-
-// On the current card.
 void launch(const Code& code, Type type, Semiring semiring, const Device& device, const Call& call);
 
 }  // namespace qstride::kernels::tensor::cuda::gett

@@ -102,6 +102,32 @@ class Loader {
     }
   }
 
+  // A loader's pace is set by the latency of its instructions. With up to four rounds of wide
+  // units, it holds their lines in registers for a whole tile.
+  using Held = std::array<const char*, 4>;
+
+  __device__ bool can_hold() const { return copy_.unit_bytes == 16 && copy_.rounds <= 4; }
+
+  __device__ Held hold() const {
+    Held lines;
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      lines[i] = tables_.lines[slot_ + (i < rounds_ ? i * copy_.slots_a_round : 0)];
+    return lines;
+  }
+
+  __device__ void fill(const Turn& turn, std::int64_t depth_offset, const Held& lines) const {
+    const std::uint32_t cell = turn.cells(code_.sides[kSide]) + cell_;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      asm volatile(
+          "{ .reg .pred wanted, outside; setp.gt.s32 wanted, %2, %3; setp.lt.s64 outside, %1, 0;"
+          " @wanted cp.async.cg.shared.global.L2::128B [%0], [%1], 16, outside; }" ::"r"(
+              shared_address(stages) + (cell ^ copy_.round_cells[i])),
+          "l"(lines[i] + depth_offset), "r"(rounds_), "r"(i));
+    }
+  }
+
  private:
   const Code& code_;
   const Copy& copy_;
@@ -132,27 +158,39 @@ __device__ __forceinline__ void load(const Code& code, const void* a_data, const
     a.list_lines(item, a_data);
     if (!one_b || deal.first == 0) b.list_lines(item, b_data);
     meet_loaders();
+    const auto for_each_step = [&](auto fill) {
 #pragma unroll 1
-    for (std::uint32_t step = item.first_step; step < item.last_step; ++step) {
-      const std::uint32_t depth = step << (kDepthBits - code.complex);
-      if (const std::uint32_t first = depth - depth % kLoaders; first != listed_depth) {
-        listed_depth = first;
-        meet_loaders();
-        a.list_depths(first);
-        b.list_depths(first);
-        meet_loaders();
+      for (std::uint32_t step = item.first_step; step < item.last_step; ++step) {
+        const std::uint32_t depth = step << (kDepthBits - code.complex);
+        if (const std::uint32_t first = depth - depth % kLoaders; first != listed_depth) {
+          listed_depth = first;
+          meet_loaders();
+          a.list_depths(first);
+          b.list_depths(first);
+          meet_loaders();
+        }
+        const std::int64_t a_offset = a.offset(depth % kLoaders);
+        const std::int64_t b_offset = b.offset(depth % kLoaders);
+        ring.empty[turn.stage].wait(turn.parity ^ 1);
+        fill(a_offset, b_offset);
+        if constexpr (kRealBytes == 2) {
+          ring.full[turn.stage].arrive_after_copies_and_stores();
+        } else {
+          ring.full[turn.stage].arrive_after_copies();
+        }
+        turn.advance(code.stages);
       }
-      const std::int64_t a_offset = a.offset(depth % kLoaders);
-      const std::int64_t b_offset = b.offset(depth % kLoaders);
-      ring.empty[turn.stage].wait(turn.parity ^ 1);
-      a.fill(turn, a_offset);
-      b.fill(turn, b_offset);
-      if constexpr (kRealBytes == 2) {
-        ring.full[turn.stage].arrive_after_copies_and_stores();
-      } else {
-        ring.full[turn.stage].arrive_after_copies();
-      }
-      turn.advance(code);
+    };
+    if (a.can_hold() && b.can_hold()) {
+      for_each_step([&, rows = a.hold(), columns = b.hold()](auto a_offset, auto b_offset) {
+        a.fill(turn, a_offset, rows);
+        b.fill(turn, b_offset, columns);
+      });
+    } else {
+      for_each_step([&](auto a_offset, auto b_offset) {
+        a.fill(turn, a_offset);
+        b.fill(turn, b_offset);
+      });
     }
   }
   asm volatile("cp.async.wait_all;" ::: "memory");

@@ -99,8 +99,8 @@ struct Turn {
     return side.first_stage + stage * side.stage_bytes;
   }
 
-  __device__ void advance(const Code& code) {
-    if (++stage < code.stages) return;
+  __device__ void advance(int stage_count) {
+    if (++stage < stage_count) return;
     stage = 0;
     parity ^= 1;
   }

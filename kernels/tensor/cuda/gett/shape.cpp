@@ -13,13 +13,14 @@ namespace {
 constexpr double kLoadBytes = 24;
 constexpr double kStoreBytes = 24;
 constexpr double kStepCycles = 300;
+constexpr double kWarpGroupCycles = 650;  // Of a step, however little of the tile is used.
 constexpr double kTileCycles = 2000;
 constexpr double kLaunchCycles = 8000;
 
 double multiply_adds(const ContractJob& job) {
   const bool wide = real_type(job.type) == Type::kFloat64;
   if (job.semiring != Semiring::kPlusTimes) return wide ? 16 : 48;
-  return wide ? 128 : 200;
+  return wide ? 128 : 160;
 }
 
 std::size_t stage_bytes(const Shape& shape, Type type) {
@@ -51,7 +52,9 @@ class Estimate {
     const auto parts = static_cast<double>(shape.parts);
     const auto tile = [&](double rows, double columns) {
       const double load = static_cast<double>(stage_bytes(shape, type_)) / kLoadBytes;
-      const double step = std::max(rows * columns * (1 << kDepthBits) / rate_, load) + load / 4;
+      const double products =
+          shape.warp_groups ? kWarpGroupCycles : rows * columns * (1 << kDepthBits) / rate_;
+      const double step = std::max(products, load) + load / 4;
       return std::ceil(steps_ / parts) * (step + kStepCycles) +
              rows * columns * real_bytes_ / kStoreBytes + kTileCycles;
     };
@@ -89,12 +92,16 @@ std::int64_t count_steps(std::int64_t depth, Type type) {
   return ((is_complex(type) ? 2 * depth : depth) + (1 << kDepthBits) - 1) >> kDepthBits;
 }
 
-std::vector<Shape> possible_shapes(Type type, const Limits& limits) {
+std::vector<Shape> possible_shapes(const ContractJob& job, const Limits& limits) {
   std::vector<Shape> shapes;
+  if (limits.warp_groups && real_type(job.type) == Type::kFloat32 &&
+      job.semiring == Semiring::kPlusTimes) {
+    shapes.push_back({{kWarpBits + fragment_line_bits(kA), kMaxColumnBits}, kWarpBits, true});
+  }
   for (int rows = fragment_line_bits(kA); rows <= kMaxRowBits; ++rows) {
     for (int columns = fragment_line_bits(kB); columns <= kMaxColumnBits; ++columns) {
       Shape shape{.line_bits = {rows, columns}};
-      if (arrange_warps(shape) && 3 * stage_bytes(shape, type) <= limits.stage_bytes) {
+      if (arrange_warps(shape) && 3 * stage_bytes(shape, job.type) <= limits.stage_bytes) {
         shapes.push_back(shape);
       }
     }
@@ -106,7 +113,7 @@ Shape choose_shape(const ContractJob& job, const Limits& limits) {
   const Estimate estimate(job, limits.multiprocessors);
   Shape best;
   double least = std::numeric_limits<double>::infinity();
-  for (Shape shape : possible_shapes(job.type, limits)) {
+  for (Shape shape : possible_shapes(job, limits)) {
     for (const int waves : {0, 1, 2, 4, 8}) {
       const double parts =
           std::min(waves * limits.multiprocessors / estimate.tiles(shape), estimate.steps() / 4);

@@ -16,33 +16,40 @@ struct Target {
   Complex<Real> beta;
 };
 
-template <class Stored>
+template <class Arithmetic>
 class Store {
-  using Real = typename Sums<Stored>::Real;
+  using Stored = typename Arithmetic::Stored;
+  using Real = typename Arithmetic::Real;
+  static constexpr int kRows = Arithmetic::kRows;
+  static constexpr int kColumns = Arithmetic::kColumns;
   using Pair = std::conditional_t<sizeof(Stored) == 8, double2,
                                   std::conditional_t<sizeof(Stored) == 4, float2, __half2>>;
 
  public:
-  // Each lane finds two of the warp's rows and one of its columns.
+  // Each lane finds every 32nd of the warp's rows and columns.
   __device__ __forceinline__ Store(const Code& code, const Item& item, const Extent& extent,
                                    std::uint32_t warp, std::uint32_t lane)
       : extent_(extent), lane_(lane), paired_(code.paired) {
     matrix_ = code.matrix_offset(item);
-    rows_ = code.locate<2>(
-        code.lines[kA],
-        {code.output_line(kA, item, warp, lane), code.output_line(kA, item, warp, 32 + lane)},
-        kOutput);
-    if (extent.row_fragments < 2 && lane >= 16) rows_[0] = kOutside;
-    if (extent.row_fragments < 4 && lane >= 16) rows_[1] = kOutside;
-    column_ = code.locate(code.lines[kB], code.output_line(kB, item, warp, lane), kOutput);
+    const auto find = [&]<std::size_t kCount>(int side, std::array<std::int64_t, kCount>& offsets) {
+      std::array<std::uint32_t, kCount> lines;
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) lines[i] = code.output_line(side, item, warp, 32 * i + lane);
+      offsets = code.locate(code.lines[side], lines, kOutput);
+    };
+    find(kA, rows_);
+    find(kB, columns_);
+#pragma unroll
+    for (int i = 0; i < rows_.size(); ++i) {
+      if (2 * i + lane / 16 >= extent.row_fragments) rows_[i] = kOutside;
+    }
   }
 
-  template <class Arithmetic>
   __device__ __forceinline__ void operator()(Arithmetic& sums, const Target<Real>& target) const {
     if (target.alpha.re != Arithmetic::kOne || target.alpha.im != 0) {
 #pragma unroll
-      for (int i = 0; i < 2 * kFragments * kFragments; ++i) {
-        Real* values = &sums.values[i / 8][i / 2 % 4][i % 2 * 2];
+      for (int i = 0; i < 2 * kRows * kColumns; ++i) {
+        Real* values = &sums.values[i / 2 / kColumns][i / 2 % kColumns][i % 2 * 2];
         const Complex<Real> pair = sums.scale(target.alpha, {values[0], values[1]});
         values[0] = pair.re;
         values[1] = pair.im;
@@ -80,22 +87,22 @@ class Store {
 
   // With the addresses of its two reals in a tensor that has D's strides.
   template <class Visit>
-  __device__ __forceinline__ void for_each_pair(Sums<Stored>& sums, const void* tensor,
+  __device__ __forceinline__ void for_each_pair(Arithmetic& sums, const void* tensor,
                                                 Visit visit) const {
     char* const matrix = static_cast<char*>(const_cast<void*>(tensor)) + matrix_;
-    char* rows[2 * kFragments];
+    char* rows[2 * kRows];
 #pragma unroll
-    for (int i = 0; i < 2 * kFragments; ++i) {
+    for (int i = 0; i < 2 * kRows; ++i) {
       rows[i] = matrix + __shfl_sync(~0U, rows_[i / 4], i % 4 * 8 + lane_ / 4);
     }
 #pragma unroll
-    for (int j = 0; j < kFragments; ++j) {
+    for (int j = 0; j < kColumns; ++j) {
       if (j >= extent_.column_fragments) break;
-      const std::int64_t first = __shfl_sync(~0U, column_, 8 * j + lane_ % 4 * 2);
-      const std::int64_t second = __shfl_sync(~0U, column_, 8 * j + lane_ % 4 * 2 + 1);
+      const std::int64_t first = __shfl_sync(~0U, columns_[j / 4], j % 4 * 8 + lane_ % 4 * 2);
+      const std::int64_t second = __shfl_sync(~0U, columns_[j / 4], j % 4 * 8 + lane_ % 4 * 2 + 1);
 #pragma unroll
-      for (int i = 0; i < 2 * kFragments; ++i) {
-        if (i == kFragments && extent_.row_fragments <= 2) break;
+      for (int i = 0; i < 2 * kRows; ++i) {
+        if (i == 4 && extent_.row_fragments <= 2) break;
         Real* values = &sums.values[i / 2][j][i % 2 * 2];
         Complex<Real> pair{values[0], values[1]};
         visit(pair, rows[i] + first, rows[i] + second);
@@ -108,8 +115,9 @@ class Store {
   Extent extent_;
   std::uint32_t lane_;
   bool paired_;
-  std::int64_t matrix_, column_;
-  std::array<std::int64_t, 2> rows_;
+  std::int64_t matrix_;
+  std::array<std::int64_t, (kRows + 1) / 2> rows_;
+  std::array<std::int64_t, kColumns / 4> columns_;
 };
 
 }  // namespace qstride::kernels::tensor::cuda::gett

@@ -17,17 +17,22 @@ struct Extent {
   std::uint32_t depth;
 };
 
-template <class Stored>
+template <class StoredType, int kRowFragments = kFragments, int kColumnFragments = kFragments>
 class Sums {
  public:
+  using Stored = StoredType;
   using Real = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
+  static constexpr int kRows = kRowFragments;
+  static constexpr int kColumns = kColumnFragments;
 
   // By fragment of rows and of columns, and then as the tensor cores have them.
-  Real values[kFragments][kFragments][4];
+  Real values[kRows][kColumns][4];
 
   __device__ __forceinline__ void fill(Real value) {
 #pragma unroll
-    for (int i = 0; i < 4 * kFragments * kFragments; ++i) values[i / 16][i / 4 % 4][i % 4] = value;
+    for (int i = 0; i < 4 * kRows * kColumns; ++i) {
+      values[i / 4 / kColumns][i / 4 % kColumns][i % 4] = value;
+    }
   }
 
  protected:
@@ -41,22 +46,46 @@ class Sums {
   const Side& b_;
 };
 
+// What the two ways to use tensor cores share.
+template <class Stored, int kRows, int kColumns>
+class PlusTimesSums : public Sums<Stored, kRows, kColumns> {
+  using Base = Sums<Stored, kRows, kColumns>;
+
+ public:
+  using Real = typename Base::Real;
+  static constexpr Real kOne = 1;
+
+  // The imaginary part of a real scale is not applied: it would turn an infinity into NaN.
+  static __device__ __forceinline__ Complex<Real> scale(Complex<Real> by, Complex<Real> pair) {
+    return by.im == 0 ? by.re * pair : by * pair;
+  }
+  __device__ __forceinline__ Complex<Real> sum(Complex<Real> a, Complex<Real> b) const {
+    return a + b;
+  }
+
+ protected:
+  // With the first row and column that the thread reads.
+  __device__ PlusTimesSums(const Code& code, std::uint32_t lane, std::uint32_t row,
+                           std::uint32_t column)
+      : Base(code),
+        a_cell_(kept(mix(this->a_.line_cells, row) ^ this->a_.depth_cells[lane % 4])),
+        b_cell_(kept(mix(this->b_.line_cells, column) ^ this->b_.depth_cells[lane % 4])),
+        sign_(kept(code.signs >> (lane / 4 % 2 * 2 + lane % 2) << 31)) {}
+
+  std::uint32_t a_cell_, b_cell_, sign_;
+};
+
 template <class Stored>
-class PlusTimes : public Sums<Stored> {
-  using Base = Sums<Stored>;
-  using Base::a_, Base::b_, Base::read;
+class PlusTimes : public PlusTimesSums<Stored, kFragments, kFragments> {
+  using Base = PlusTimesSums<Stored, kFragments, kFragments>;
+  using Base::a_, Base::b_, Base::a_cell_, Base::b_cell_, Base::sign_, Base::read;
   using Factor = typename Mma<Stored>::Factor;
 
  public:
   using Real = typename Base::Real;
 
   __device__ PlusTimes(const Code& code, Semiring, std::uint32_t warp, std::uint32_t lane)
-      : Base(code),
-        a_cell_(kept(mix(a_.line_cells, code.warp_line(kA, warp, lane / 4)) ^
-                     a_.depth_cells[lane % 4])),
-        b_cell_(kept(mix(b_.line_cells, code.warp_line(kB, warp, lane / 4)) ^
-                     b_.depth_cells[lane % 4])),
-        sign_(kept(code.signs >> (lane / 4 % 2 * 2 + lane % 2) << 31)) {}
+      : Base(code, lane, code.warp_line(kA, warp, lane / 4), code.warp_line(kB, warp, lane / 4)) {}
 
   __device__ __forceinline__ void start() { this->fill(0); }
   __device__ __forceinline__ void finish() {}
@@ -72,18 +101,8 @@ class PlusTimes : public Sums<Stored> {
     if (extent.column_fragments == 1) add<1>(turn, extent.row_fragments, extent.depth);
   }
 
-  static constexpr Real kOne = 1;
-
-  // The imaginary part of a real scale is not applied: it would turn an infinity into NaN.
-  static __device__ __forceinline__ Complex<Real> scale(Complex<Real> by, Complex<Real> pair) {
-    return by.im == 0 ? by.re * pair : by * pair;
-  }
-  __device__ __forceinline__ Complex<Real> sum(Complex<Real> a, Complex<Real> b) const {
-    return a + b;
-  }
-
  private:
-  template <int kColumns>
+  template <int kUsed>
   __device__ __forceinline__ void add(const Turn& turn, int rows, std::uint32_t depths) {
     constexpr int kQuarters = Mma<Stored>::kDepth / 4;
     const std::uint32_t a_stage = turn.cells(a_) + a_cell_;
@@ -100,9 +119,9 @@ class PlusTimes : public Sums<Stored> {
         }
       };
       read_a(0);
-      Factor b[kColumns][kQuarters];
+      Factor b[kUsed][kQuarters];
 #pragma unroll
-      for (int q = 0; q < kColumns * kQuarters; ++q) {
+      for (int q = 0; q < kUsed * kQuarters; ++q) {
         const std::uint32_t cell = b_stage ^ b_.depth_cells[depth + q % kQuarters * 4];
         b[q / kQuarters][q % kQuarters] =
             Mma<Stored>::from_b(read(cell ^ b_.fragment_cells[q / kQuarters][0]), sign_);
@@ -115,12 +134,10 @@ class PlusTimes : public Sums<Stored> {
         for (int q = 0; q < 2 * kQuarters; ++q) a[q] = Mma<Stored>::from_a(next[q]);
         if (i + 1 < kFragments) read_a(i + 1);
 #pragma unroll
-        for (int j = 0; j < kColumns; ++j) Mma<Stored>::add(this->values[i][j], a, b[j]);
+        for (int j = 0; j < kUsed; ++j) Mma<Stored>::add(this->values[i][j], a, b[j]);
       }
     }
   }
-
-  std::uint32_t a_cell_, b_cell_, sign_;
 };
 
 // Max-plus, and min-plus as the negative of max-plus on negated operands.
