@@ -9,6 +9,7 @@ TOLERANCE = {"single": 5e-5, "double": 1e-11}
 
 def amplitude_error(found: ArrayLike, expected: ArrayLike, qubits: int) -> float:
     """The largest difference, relative to max(|amplitude|, 2^(-n/2))."""
+    found, expected = np.asarray(found), np.asarray(expected)
     scale = np.maximum(np.abs(expected), 2 ** (-qubits / 2))
     return float(np.max(np.abs(np.subtract(found, expected)) / scale))
 

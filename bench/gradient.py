@@ -88,7 +88,7 @@ def row_for(args: argparse.Namespace, qubits: int, precision: str) -> dict[str, 
         return min(once() for _ in range(repeats))
 
     def check(name: str, theirs: ArrayLike, ours: ArrayLike) -> None:
-        error = np.abs(np.subtract(theirs, ours)).max()
+        error = np.abs(np.asarray(theirs) - np.asarray(ours)).max()
         if not error < TOLERANCE[precision]:
             raise SystemExit(f"the result differs from that of {name} by {error}")
 

@@ -34,8 +34,10 @@ void check_target(const Channel& target, int qubits) {
                      ", but the channel on " + std::to_string(qubits));
   }
   const Array<double> norms = sum_of_squares(target.shape(), flat(target));
+  const Array<bool> physical = is_cptp(target);
   for (std::int64_t i = 0; i < norms.size(); ++i) {
-    if (std::abs(norms[i] / static_cast<double>(target.order()) - 1) <= kChannelTolerance) continue;
+    const double share = norms[i] / static_cast<double>(target.order());
+    if (physical[i] && std::abs(share - 1) <= kChannelTolerance) continue;
     throw InputError(element_place(target.shape(), i) + "the target must be unitary");
   }
 }

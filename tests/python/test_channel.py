@@ -212,6 +212,7 @@ ONE, TWO = Channel.bit_flip(0.1), Channel.depolarizing(0.1, 2)
         (lambda: TWO.partial_trace(0, np.eye(2)), "trace 1"),
         (lambda: TWO.apply(np.eye(2)), r"\(4, 4\)"),
         (lambda: ONE.process_fidelity(ONE), "must be unitary"),
+        (lambda: ONE.process_fidelity(Channel.from_ptm(np.diag([1, 1, -1, 1]))), "must be unitary"),
         (lambda: ONE.non_markovianity(), "last axis is time"),
         (lambda: Channel.bit_flip([0, 0]) @ Channel.bit_flip([0] * 3), r"shapes \(3\) and \(2\)"),
         (lambda: Channel.stack([ONE, TWO]), "channel 1"),
