@@ -6,6 +6,9 @@ Qulacs' parametric circuit, likewise.
 
 import argparse
 import os
+import statistics
+import time
+import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,7 +18,7 @@ from numpy.typing import NDArray
 import qstride as qs
 from bench.options import job_parser
 from bench.table import print_table
-from bench.timing import median_wall_ms, timed
+from bench.timing import timed
 
 TOLERANCE = {"single": 1e-4, "double": 1e-11}
 LOOPED_ROWS = 20
@@ -71,15 +74,20 @@ def row_for(args: argparse.Namespace, qubits: int, precision: str) -> dict[str, 
     simulator = qs.Simulator(args.device, precision, threads=args.threads)
     circuit, terms = free_hea(qubits), heisenberg_ring(qubits)
     table = np.random.default_rng(args.seed).uniform(-3, 3, (args.rows, len(circuit.parameters)))
+    clock = time.process_time if args.cpu_time else time.perf_counter
+
+    def median_ms(work: Callable[[], object]) -> float:
+        return 1e3 * statistics.median(timeit.Timer(work, timer=clock).repeat(args.repeats, 1))
+
     first_ms, energies = timed(simulator.expectation, circuit, terms, table)
-    ms = median_wall_ms(args.repeats, simulator.expectation, circuit, terms, table)
+    ms = median_ms(lambda: simulator.expectation(circuit, terms, table))
     some = np.linspace(0, args.rows - 1, min(args.rows, LOOPED_ROWS)).astype(int)
 
     def ms_a_row(energy: Callable[[Row], float]) -> float:
         error = np.abs([energy(table[i]) - energies[i] for i in some]).max()
         if not error < TOLERANCE[precision]:
             raise SystemExit(f"an energy of the batch differs from a loop's by {error}")
-        return median_wall_ms(args.repeats, lambda: [energy(table[i]) for i in some]) / len(some)
+        return median_ms(lambda: [energy(table[i]) for i in some]) / len(some)
 
     rival = ms_a_row(qulacs_energy(circuit, terms)) if args.qulacs else None
     return {
@@ -104,6 +112,7 @@ def main() -> None:
     parser = job_parser(__doc__, [12])
     parser.add_argument("--rows", type=int, default=10_000, help="of parameter values")
     parser.add_argument("--qulacs", action="store_true", help="needs qulacs")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     args = parser.parse_args()
     os.environ["QULACS_NUM_THREADS"] = str(args.threads)
     print_table(rows(args))
