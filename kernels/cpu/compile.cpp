@@ -51,8 +51,9 @@ class Compiler {
 
  private:
   void add_steps(std::size_t end) {
+    const std::span<const Step> all = pass_.steps;
     while (steps_added_ < end) {
-      const std::span<const Step> steps = std::span(pass_.steps).subspan(steps_added_);
+      const std::span<const Step> steps = all.subspan(steps_added_);
       const int sweeps = add_sweeps(steps, end - steps_added_);
       if (sweeps == 0) add_column_step(steps.front());
       program_.stages.push_back({sweeps});
