@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/cpu/dot.h"
 #include "simulator/state/support.h"
 
 namespace qstride {
@@ -33,28 +34,38 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   for (int b = ket.map.live_bits; b < ket.map.size(); ++b) shared.require_zero(ket_bits[b]);
   if (shared.empty) return 0;
 
-  // A piece takes the nearest directions of each state in turn, so that both are read in runs.
+  // The nearest directions of each state come first, so that both are read in runs.
   Vectors in_ket;
   for (const Index step : shared.directions) in_ket.push_back(kernels::flips(ket_bits, step));
   const kernels::Basis by_ket(in_ket);
   const Vectors near_in_ket = kernels::Subspace(in_ket).reduced_rows();
   const Vectors near_in_bra = kernels::Subspace(shared.directions).reduced_rows();
   kernels::Basis order;
-  constexpr int kRunBits = 5;
-  for (int i = 0; i < std::min(kRunBits, in_ket.size()); ++i) order.add(near_in_bra[i]);
-  for (int i = 0; i < in_ket.size(); ++i) {
-    order.add(kernels::combine(shared.directions, by_ket.expand(near_in_ket[i]).selection));
-    order.add(near_in_bra[i]);
+  constexpr int kLineBits = 3;
+  for (int first = 0; first < in_ket.size(); first += kLineBits) {
+    const int end = std::min(first + kLineBits, in_ket.size());
+    for (int i = first; i < end; ++i) order.add(near_in_bra[i]);
+    for (int i = first; i < end; ++i) {
+      order.add(kernels::combine(shared.directions, by_ket.expand(near_in_ket[i]).selection));
+    }
   }
+  Vectors bra_columns = order.vectors();
+  Vectors ket_columns;
+  for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
 
+  if (bra.engine.device() == Device::kCpu && ket.engine.device() == Device::kCpu) {
+    return kernels::cpu::dot({bra.row(0), bra.engine.precision(), {shared.origin, bra_columns}},
+                             {ket.row(0),
+                              ket.engine.precision(),
+                              {kernels::value_at(ket_bits, shared.origin), ket_columns}},
+                             bra.engine.threads(), progress);
+  }
   Workplace place = Workplace::of(bra.engine);
   place.on_gpu &= ket.engine.device() == Device::kGpu;
   const int bits = std::min(order.size(), place.piece_bits());
   const auto between = std::span<const Index>(order.vectors()).subspan(bits);
-  Vectors bra_columns = order.vectors();
   bra_columns.truncate(bits);
-  Vectors ket_columns;
-  for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
+  ket_columns.truncate(bits);
   const PieceReader bras(bra, place, bra_columns, {std::int64_t{1} << bits});
   const PieceReader kets(ket, place, ket_columns, {std::int64_t{1} << bits});
   const WorkArray sum = WorkArray::zeros(place, {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "simulator/readout.h"
@@ -53,14 +54,47 @@ WorkArray zero_blocks(const Workplace& place, const Reduced& shape) {
   return WorkArray::zeros(place, {std::int64_t{1} << shape.between.size(), size, size});
 }
 
-std::vector<Complex> with_unit_trace(std::vector<Complex> blocks, std::size_t size) {
+// Some rows and columns of each of the dense matrices of `stack`.
+template <class View>
+View part_of(View stack, std::int64_t first_row, std::int64_t rows, std::int64_t columns) {
+  using Byte = std::conditional_t<std::is_same_v<View, tensor::View>, std::byte, const std::byte>;
+  tensor::Extents& extents = stack.layout.extents;
+  stack.data =
+      static_cast<Byte*>(stack.data) + first_row * extents[2] * element_bytes(stack.layout.type);
+  stack.layout.strides = {extents[1] * extents[2], extents[2], 1};
+  extents = {extents[0], rows, columns};
+  return stack;
+}
+
+// Adds each matrix times its adjoint to the sums: in bands of rows, up to the diagonal.
+void add_products(const tensor::ConstView& matrices, const tensor::View& sums,
+                  const Workplace& place) {
+  const std::int64_t size = matrices.layout.extents[1];
+  const std::int64_t summed = matrices.layout.extents[2];
+  const std::int64_t band = std::clamp<std::int64_t>(place.on_gpu ? 1024 : 64, size / 8, size);
+  for (std::int64_t first = 0; first < size; first += band) {
+    const tensor::View own = part_of(sums, first, band, first + band);
+    tensor::contract(
+        "cib,cjb->cij",
+        {part_of(matrices, first, band, summed), part_of(matrices, 0, first + band, summed)}, own,
+        {.conjugate = {false, true}}, place.adding_to(own));
+  }
+}
+
+// Divides blocks by the sum of their traces, and completes each from its lower triangle.
+std::vector<Complex> normalised(std::vector<Complex> blocks, std::size_t size) {
   double trace = 0;
   for (std::size_t row = 0; row < blocks.size() / size; ++row) {
-    Complex& diagonal = blocks[row * size + row % size];
-    diagonal.imag(0);
-    trace += diagonal.real();
+    trace += blocks[row * size + row % size].real();
   }
-  for (const double factor = 1 / trace; Complex & entry : blocks) entry *= factor;
+  for (std::size_t first = 0; first < blocks.size(); first += size * size) {
+    Complex* const block = &blocks[first];
+    for (std::size_t i = 0; i < size; ++i) {
+      for (std::size_t j = 0; j < i; ++j)
+        block[j * size + i] = std::conj(block[i * size + j] /= trace);
+      block[i * size + i] = block[i * size + i].real() / trace;
+    }
+  }
   return blocks;
 }
 
@@ -97,12 +131,10 @@ Reduced reduce_vector(const Statevector& state, const Wires& wires, std::span<co
   for (const Index step : rest) reduced.between.push_back(kernels::flips(values, step));
   const Workplace place = Workplace::of(state.engine);
   const WorkArray sums = zero_blocks(place, reduced);
-  for_summed_pieces(state, support.origin, others, {rest, own}, kFewestSummedBits, progress,
-                    [&](const tensor::ConstView& piece) {
-                      tensor::contract("cib,cjb->cij", {piece, piece}, sums.view(),
-                                       {.conjugate = {false, true}}, place.adding_to(sums.view()));
-                    });
-  reduced.entries = with_unit_trace(sums.numbers(), bit(own.size()));
+  for_summed_pieces(
+      state, support.origin, others, {rest, own}, kFewestSummedBits, progress,
+      [&](const tensor::ConstView& piece) { add_products(piece, sums.view(), place); });
+  reduced.entries = normalised(sums.numbers(), bit(own.size()));
   return reduced;
 }
 
@@ -134,7 +166,7 @@ Reduced reduce_matrix(const Statevector& state, const Wires& wires, std::span<co
                       tensor::reduce("cijb->cij", piece, sums.view(), {},
                                      place.adding_to(sums.view()));
                     });
-  reduced.entries = with_unit_trace(sums.numbers(), bit(rows.size()));
+  reduced.entries = normalised(sums.numbers(), bit(rows.size()));
   return reduced;
 }
 
