@@ -13,6 +13,7 @@
 #include "simulator/simulator.h"
 #include "simulator/stopwatch.h"
 #include "simulator/variational/chunks.h"
+#include "simulator/with_variances.h"
 
 namespace qstride {
 namespace {
@@ -33,6 +34,7 @@ class Sweep {
   Sweep(const Simulator& simulator, const Ansatz& ansatz, const ParameterRows& rows,
         const RunOptions& run, bool keeps_shots)
       : simulator_(simulator),
+        ansatz_(ansatz),
         circuit_(ansatz.circuit()),
         planner_(ansatz.planner()),
         rows_(rows),
@@ -40,6 +42,14 @@ class Sweep {
         keeps_shots_(keeps_shots) {}
 
   SweepResult run() && {
+    if (run_.variances) {
+      Result all = with_variances(run_, [&](const RunOptions& more) {
+        result_ = Sweep(simulator_, ansatz_, rows_, more, keeps_shots_).run();
+        return std::move(result_.all);
+      });
+      result_.all = std::move(all);
+      return std::move(result_);
+    }
     check();
     Result& all = result_.all;
     all.num_qubits = circuit_.num_qubits();
@@ -50,10 +60,8 @@ class Sweep {
     all.amplitudes.resize(rows_.size() * run_.amplitudes.size());
     all.expectations.resize(rows_.size() * run_.observables.size());
     all.standard_errors.resize(all.expectations.size());
-    all.variances.resize(run_.variances ? all.expectations.size() : 0);
-    all.variance_errors.resize(all.variances.size());
-    if (planner_.can_plan() && !run_.noise && !run_.initial && !run_.variances &&
-        run_.method != Method::kDensity && run_.save_state.empty()) {
+    if (planner_.can_plan() && !run_.noise && !run_.initial && run_.method != Method::kDensity &&
+        run_.save_state.empty()) {
       run_planned();
     } else {
       run_one_by_one();
@@ -99,8 +107,6 @@ class Sweep {
       store(one.amplitudes, {row}, all.amplitudes);
       store(one.expectations, {row}, all.expectations);
       store(one.standard_errors, {row}, all.standard_errors);
-      store(one.variances, {row}, all.variances);
-      store(one.variance_errors, {row}, all.variance_errors);
       if (keeps_shots_) result_.samples[row] = std::move(one.samples);
       all.timing_ms.allocate += one.timing_ms.allocate;
       all.timing_ms.simulate += one.timing_ms.simulate;
@@ -161,6 +167,7 @@ class Sweep {
   }
 
   const Simulator& simulator_;
+  const Ansatz& ansatz_;
   const Circuit& circuit_;
   const Planner& planner_;
   const ParameterRows& rows_;

@@ -60,6 +60,15 @@ def test_noise_and_feedback_see_it_as_if_gates_had_made_it(sim, atol, method, wi
     )
 
 
+def test_rows_of_parameters(sim, atol):
+    circuit = qs.Circuit(2).ry(qs.Parameter("t"), 0)
+    angles = np.linspace(0, 3, 5)
+    options = {"params": {"t": 1.0}, "initial_state": [0, 0, 0, 1]}
+    assert sim.state(circuit, **options).expectation("Z1") == pytest.approx(-1, abs=atol)
+    found = sim.expectation(circuit, ["Z0", "Z1"], **{**options, "params": {"t": angles}})
+    np.testing.assert_allclose(found, np.stack([-np.cos(angles), -np.ones(5)], 1), atol=atol)
+
+
 @pytest.mark.parametrize("order", "CF")
 def test_a_density_matrix(library, sim, atol, rng, order):
     vectors = np.array([random_state(3, rng) for _ in range(2)])

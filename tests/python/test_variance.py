@@ -59,6 +59,21 @@ def test_trajectories_estimate_a_variance_and_its_error(sim):
     assert errors.mean() == pytest.approx(values.std(), rel=0.25)
 
 
+def test_rows_of_parameters(sim, atol):
+    circuit, angles = qs.Circuit(1).ry(qs.Parameter("t"), 0), np.linspace(0, 3, 4)
+    found = sim.variance(circuit, ["Z0", "X0"], {"t": angles})
+    np.testing.assert_allclose(found.T, [np.sin(angles) ** 2, np.cos(angles) ** 2], atol=atol)
+    assert sim.variance(circuit, "Z0", {"t": angles}).shape == (4,)
+
+
+def test_a_sweep_of_the_command(command):
+    options = ["--sweep", "t=0,1", "--expect", "Z0", "--expect", "X0", "--variance", "--json"]
+    done = command("run", "-", *options, stdin=qs.Circuit(1).ry(qs.Parameter("t"), 0))
+    for angle, row in zip([0, 1], json.loads(done.stdout)["rows"], strict=True):
+        assert row["expectations"] == pytest.approx([np.cos(angle), np.sin(angle)], abs=1e-12)
+        assert row["variances"] == pytest.approx(np.square(row["expectations"][::-1]), abs=1e-12)
+
+
 def test_the_command(command, tmp_path):
     y = {"matrix": [[0, [0, -1]], [[0, 1], 0]], "qubits": [1]}
     (tmp_path / "sum.json").write_text(json.dumps([y, {"Z0": 2, "matrices": [{**y, "weight": 3}]}]))
