@@ -19,7 +19,7 @@ target_link_options(qstride_python PRIVATE LINKER:--exclude-libs,ALL)
 # The package is whole in the build folder, for PYTHONPATH=BUILD/python.
 set(package ${PROJECT_BINARY_DIR}/python/qstride)
 set_target_properties(qstride_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-foreach(file __init__.py _arrays.py _core.pyi py.typed tensor.py tensor.pyi)
+foreach(file __init__.py _arrays.py _core.pyi py.typed tensor.py tensor.pyi torch.py)
   configure_file(qstride/${file} ${package}/${file} COPYONLY)
 endforeach()
 

@@ -202,6 +202,16 @@ void bind_simulator(py::module_& module) {
            py::kw_only(), "method"_a = "auto", "shots"_a = RunOptions().shots,
            "observables"_a = py::tuple(), "initial_state"_a = py::none(),
            "Plans a run, without allocating or running.")
+      .def(py::pickle(
+          [](Self self) {
+            const Options& own = self.options();
+            return py::make_tuple(to_string(own.device), to_string(own.precision), own.threads,
+                                  own.tensor_cores);
+          },
+          [](const py::tuple& own) {
+            return make_simulator(own[0].cast<std::string>(), own[1].cast<std::string>(), own[2],
+                                  own[3].cast<bool>());
+          }))
       .def("__repr__", [](Self self) {
         return py::str("Simulator(device={!r}, precision={!r})")
             .format(to_string(self.options().device), to_string(self.options().precision));
