@@ -59,8 +59,10 @@ Observable& Observable::add(std::string_view pauli, double weight) {
 }
 
 Observable& Observable::add(const Observable& other, double weight) {
-  for (std::size_t i = 0, count = other.terms_.size(); i < count; ++i) {
-    add({other.terms_[i].factors, other.terms_[i].weight * weight});
+  // A copy, since `other` may be this.
+  for (PauliTerm& term : std::vector(other.terms_)) {
+    term.weight *= weight;
+    add(std::move(term));
   }
   last_matrix_qubit_ = std::max(last_matrix_qubit_, other.last_matrix_qubit_);
   return *this;
