@@ -30,6 +30,11 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 
+# g++ 12 sees overlapping copies in "a" + std::string() (its bug 105651).
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+endif()
+
 if(QSTRIDE_CUDA)
   # Machine code for Ampere and Hopper, and Hopper's PTX for the driver to compile on later cards.
   # Warp-group MMAs need the target 90a, which CMake cannot name before 3.28.
