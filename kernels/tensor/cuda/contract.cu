@@ -47,9 +47,7 @@ class TiledKernel {
   }
 
  private:
-  gett::Plan plan(bool aligned) const {
-    return gett::plan_tiles(job_, shape_, limits_, aligned);
-  }
+  gett::Plan plan(bool aligned) const { return gett::plan_tiles(job_, shape_, limits_, aligned); }
 
   void multiply(const Call& call) const {
     gett::launch(is_aligned(call) ? aligned_.code : plan(false).code, job_.type, job_.semiring,
