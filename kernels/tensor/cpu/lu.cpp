@@ -131,7 +131,8 @@ class Desk {
     for (int i = 0; i < order; ++i) {
       for (int j = 0; j < order; ++j) sums_[j] += modulus(matrix.get(i, j));
     }
-    return std::accumulate(sums_, sums_ + order, Real{0}, widest<Real>);
+    return std::accumulate(sums_, sums_ + order, Real{0},
+                           [](Real a, Real b) { return widest(a, b); });
   }
 
   const Batch<T>& batch_;
