@@ -14,9 +14,7 @@ class Outline::Walk {
         busy_qubits_(circuit.num_qubits()),
         busy_clbits_(circuit.num_clbits()),
         busy_variables_(circuit.variables().size()),
-        erased_(circuit.num_qubits()),
-        held_clbits_(circuit.num_clbits()),
-        held_variables_(circuit.variables().size()) {
+        overwritten_(circuit.num_clbits()) {
     for (index_ = circuit.ops().size(); index_-- > 0;) {
       if (!std::visit(*this, circuit.ops()[index_])) outline.first_dynamic_op_ = index_;
     }
@@ -42,16 +40,12 @@ class Outline::Walk {
     const auto busy = [&](int bit) -> char& {
       return counted ? busy_clbits_[bit] : busy_variables_[op.variable];
     };
-    // Bits that a later final measurement writes over are gone by the end of the run.
-    const auto lost = std::ranges::count_if(
-        op.clbits, [&](int bit) { return !counted || outline_.sources_[bit] >= 0; });
+    const auto lost =
+        std::ranges::count_if(op.clbits, [&](int bit) { return !counted || overwritten_[bit]; });
     if (depth_ > 0 || std::ranges::any_of(op.clbits, busy) ||
         (lost > 0 && lost < std::ssize(op.clbits))) {
       for (const int bit : op.clbits) busy(bit) = 1;
       return false;
-    }
-    if (counted && std::ranges::any_of(op.clbits, [&](int bit) { return held_clbits_[bit]; })) {
-      for (const int bit : op.clbits) held_clbits_[bit] = 1;
     }
     outline_.final_.emplace_back(index_, 0);
     if (lost == 0) outline_.readout_errors_.push_back(index_);
@@ -64,7 +58,6 @@ class Outline::Walk {
       if (depth_ > 0 || busy_qubits_[qubit] != 0 || sampled_[qubit]) {
         busy_qubits_[qubit] = 1;
       } else {
-        erased_[qubit] = true;
         outline_.final_.emplace_back(index_, i);
       }
     }
@@ -76,18 +69,17 @@ class Outline::Walk {
     bool all_final = true;
     for (std::size_t i = op.qubits.size(); i-- > 0;) {
       const int qubit = op.qubits[i];
-      char& busy_bit = counted ? busy_clbits_[op.clbits[i]] : busy_variables_[op.variable];
-      char& held = counted ? held_clbits_[op.clbits[i]] : held_variables_[op.variable];
-      if (depth_ > 0 || busy_qubits_[qubit] != 0 || busy_bit != 0 ||
-          (held != 0 && !erased_[qubit])) {
-        busy_qubits_[qubit] = busy_bit = 1;
+      const int clbit = op.clbits[i];
+      const char busy_bit = counted ? busy_clbits_[clbit] : busy_variables_[op.variable];
+      if (depth_ > 0 || busy_qubits_[qubit] != 0 || busy_bit != 0) {
+        busy_qubits_[qubit] = 1;
         all_final = false;
-        continue;
+      } else {
+        sampled_[qubit] = true;
+        outline_.final_.emplace_back(index_, i);
+        if (counted && !overwritten_[clbit]) outline_.sources_[clbit] = qubit;
       }
-      sampled_[qubit] = true;
-      if (erased_[qubit]) held = 1;
-      outline_.final_.emplace_back(index_, i);
-      if (counted && outline_.sources_[op.clbits[i]] < 0) outline_.sources_[op.clbits[i]] = qubit;
+      if (counted) write(clbit);
     }
     return all_final;
   }
@@ -95,7 +87,7 @@ class Outline::Walk {
   bool operator()(const AssignOp& op) {
     read(op.value);
     if (op.variable != kClbits) return false;
-    for (const int clbit : op.clbits) busy_clbits_[clbit] = 1;
+    for (const int clbit : op.clbits) write(clbit);
     return false;
   }
 
@@ -110,6 +102,12 @@ class Outline::Walk {
   bool use(const std::vector<int>& qubits) {
     for (const int qubit : qubits) busy_qubits_[qubit] = 1;
     return false;
+  }
+
+  // A shot that skips the block keeps the earlier value, so that must be known by then.
+  void write(int clbit) {
+    if (depth_ == 0) overwritten_[clbit] = true;
+    if (!overwritten_[clbit]) busy_clbits_[clbit] = 1;
   }
 
   // Returns whether the expression reads any classical storage.
@@ -128,15 +126,11 @@ class Outline::Walk {
   std::size_t index_ = 0;
   int depth_ = 0;
   std::vector<bool> sampled_;  // At the end of the run, as the qubit is after this op.
-  // Whether a later op, other than a final measurement, uses each.
+  // Whether a later op, other than a final one, needs each.
   std::vector<char> busy_qubits_;
   std::vector<char> busy_clbits_;
   std::vector<char> busy_variables_;
-  // A measurement before a reset that is passed over can wait too. But an observed run makes it in
-  // its place, and so also the earlier ones into its bit. Those must dephase their qubits in both.
-  std::vector<bool> erased_;
-  std::vector<char> held_clbits_;
-  std::vector<char> held_variables_;
+  std::vector<bool> overwritten_;  // Later, in every shot.
 };
 
 Outline::Outline(const Circuit& circuit, bool observed) : sources_(circuit.num_clbits(), -1) {

@@ -11,8 +11,9 @@
 namespace qstride {
 
 // A measurement is final if it can wait for the end of the run: it stands outside any block, and
-// nothing later, but for barriers, delays and other final ops, uses its qubit or its bit. So is a
-// readout error whose bits nothing later uses.
+// nothing later, but for barriers, delays and other final ops, uses its qubit or reads its bit. So
+// is a readout error whose bits nothing later reads. A block that may write a bit counts as reading
+// it, unless every shot writes it again afterwards.
 class Outline {
  public:
   // Throws InputError if a block is still open. An `observed` run reads every qubit at its end, so
@@ -30,8 +31,8 @@ class Outline {
   // Whether any op writes a classical bit. If none does, a run samples all qubits instead.
   bool writes_clbits() const { return writes_clbits_; }
 
-  // For each classical bit, the qubit that the last final measurement reads into it, or -1. Empty
-  // unless writes_clbits().
+  // For each classical bit, the qubit that it ends up holding through a final measurement, or -1.
+  // Empty unless writes_clbits().
   const std::vector<int>& measured_qubits() const { return sources_; }
 
   // The final readout errors that change the counts, in order. The others change nothing.

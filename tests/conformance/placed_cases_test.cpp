@@ -77,11 +77,16 @@ TEST_P(Conformance, TeleportationAlwaysArrives) {
   });
 }
 
-// The reset keeps the second measurement from being final, and that one the first.
-TEST_P(Conformance, AMeasurementIntoABitThatIsUsedAgainDephasesByEachMethod) {
+// The reset keeps the second measurement from being final.
+TEST_P(Conformance, AMeasurementStaysFinalUntilItsBitIsReadByEachMethod) {
   in_each_place(2, [](Circuit circuit, const Places& q, RunOptions run) {
-    circuit.append("h", {q[1]}).measure({q[1]}, {0}).measure({q[0]}, {0}).reset({q[0]});
+    circuit.append("h", {q[1]}).append("x", {q[0]});
+    circuit.measure({q[1]}, {0}).measure({q[0]}, {0}).reset({q[0]});
     run.observables = {Observable(std::string("X").append(std::to_string(q[1])))};
+    const Result result = simulator().run(circuit, run);
+    EXPECT_NEAR(result.expectations[0], 1, tolerance());
+    expect_follows(result, {{"1", 1}});
+    circuit.begin_if(Expression::bits({0})).append("x", {q[0]}).end_block();
     EXPECT_NEAR(simulator().run(circuit, run).expectations[0], 0, tolerance());
   });
 }
