@@ -8,6 +8,7 @@
 #include "kernels/cuda/backend.cuh"
 #include "kernels/cuda/card.cuh"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/pool.cuh"
 #include "kernels/cuda/support.h"
 #include "kernels/library.h"
 #include "kernels/ranks/launch.h"
@@ -71,6 +72,10 @@ Card find_card(int device) {
 
 namespace {
 
+// CUDA keeps 1 KiB of stack for every thread that the card can hold: 264 MiB of an H100. Half of
+// that holds the frames of our kernels, and the driver grows it for a kernel that needs more.
+void shrink_stacks() { check(cudaDeviceSetLimit(cudaLimitStackSize, 512), "starting CUDA"); }
+
 class Context {
  public:
   // A failed start is tried again by the next call. The context is never destroyed: by the time
@@ -78,7 +83,9 @@ class Context {
   static Context& get() {
     static Context* const context = [] {
       Card card = find_card(card_number());
+      const bool first_user = !thread_has_context();
       const OnCard on_card;
+      if (first_user && ranks::launch().size > 1) shrink_stacks();
       return new Context(std::move(card));
     }();
     return *context;
@@ -113,7 +120,7 @@ std::uint64_t free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for free memory");
-  return free;
+  return free + idle_pool_bytes();
 }
 
 Target best_target(Precision precision) { return Context::get().target(precision); }

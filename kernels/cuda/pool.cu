@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -43,6 +44,17 @@ std::shared_ptr<std::byte> borrow(std::size_t bytes, cudaStream_t stream, int de
               // A destructor has nobody to tell, and a lasting fault shows in the next call.
             }
           }};
+}
+
+std::size_t idle_pool_bytes() {
+  const auto bytes = [pool = pool_of(card_number())](cudaMemPoolAttr which) {
+    std::uint64_t count = 0;
+    check(cudaMemPoolGetAttribute(pool, which, &count), "asking for free memory");
+    return count;
+  };
+  // Another thread may borrow or trim between the two.
+  const std::uint64_t reserved = bytes(cudaMemPoolAttrReservedMemCurrent);
+  return reserved - std::min(reserved, bytes(cudaMemPoolAttrUsedMemCurrent));
 }
 
 }  // namespace qstride::kernels::cuda

@@ -17,4 +17,7 @@ inline constexpr std::size_t kPoolKeptBytes = std::size_t{512} << 20;
 std::shared_ptr<std::byte> borrow(std::size_t bytes, cudaStream_t stream,
                                   int device = card_number());
 
+// What the pool keeps for later. The driver takes it back for an allocation that needs it.
+std::size_t idle_pool_bytes();
+
 }  // namespace qstride::kernels::cuda

@@ -84,7 +84,7 @@ def leave_free():
 
         def fill(left):
             qs.Simulator("gpu").run(ghz(16))
-            while (surplus := runtime.memGetInfo()[0] - left) > 4 * MIB:
+            while (surplus := qs.info().gpu.free_bytes - left) > 4 * MIB:
                 held.callback(runtime.free, runtime.malloc(surplus // 2))
 
         yield fill
@@ -115,6 +115,15 @@ def test_branches_and_rows_make_do_with_room_for_one_state(leave_free):
     assert set(sim.run(noisy, shots=100, seed=1).counts) == {"0", "1"}
     turned, angles = ghz(24).rx(qs.Parameter("t"), 0), np.arange(4.0)
     assert sim.expectation(turned, "Z0 Z23", {"t": angles}) == pytest.approx(np.cos(angles))
+
+
+def test_what_a_sweep_keeps_for_the_next_counts_as_free(leave_free):
+    sim = qs.Simulator("gpu")
+    sim.expectation(ghz(24).rx(qs.Parameter("t"), 0), "Z0", {"t": np.arange(2.0)})
+    leave_free(512 * MIB + 100 * MIB)
+    assert Library("cupy").module.cuda.runtime.memGetInfo()[0] < 512 * MIB
+    assert sim.plan(ghz(25)).fits
+    assert sim.state(ghz(25)).expectation("Z0 Z24") == pytest.approx(1)
 
 
 def test_threads_that_overfill_the_card_get_a_state_or_an_error(leave_free):
