@@ -42,6 +42,13 @@ struct Action {
   // With a symbol, a kPauli turns by `angle` times a number that is given after planning.
   static constexpr int kNoSymbol = -1;
   int symbol = kNoSymbol;
+
+  // Calls `visit` with each target, and then each control.
+  template <class Visit>
+  void for_each_qubit(Visit visit) const {
+    for (const int target : targets) visit(target);
+    for (const Control& control : controls) visit(control.qubit);
+  }
 };
 
 }  // namespace qstride

@@ -1,6 +1,6 @@
 # The encoding of passes for the GPU is host code, and is built and tested with or without CUDA.
 set(sources cuda/encode.cpp cuda/numbers.cpp cuda/patches.cpp cuda/survey.cpp cuda/threads.cpp
-  cuda/probe_steps.cpp cuda/products.cpp probe.cpp
+  cuda/probe_steps.cpp cuda/products.cpp
   cuda/binding.cpp rows/calculator.cpp)
 if(QSTRIDE_CUDA)
   list(APPEND sources

@@ -34,6 +34,18 @@ struct Correlation {
   Parity sign = 0;
 };
 
+// A correlation that is summed in the middle of a pass, while a tile is in fast memory. It is over
+// addresses, and its direction is not zero and lies in the tile.
+//
+// Neighbours with one direction share a read of the tile. So do three in a row that read
+// X, Y and Z along some direction v, each times Y along u: they have the directions u ^ v, u ^ v
+// and u, the last two have one sign, u flips every sign, and v flips only that one. A GPU reads
+// some or all of the three along each of several such v at once.
+struct Probe {
+  std::size_t steps_before = 0;
+  Correlation correlation;
+};
+
 // Called on the caller's thread at least every 100 ms of a long pass, with the share of it that is
 // done. It may throw, which abandons the pass and leaves the amplitudes undefined.
 using Poll = std::function<void(double)>;
@@ -55,6 +67,13 @@ class Backend {
 
   // May return before the pass has run; the arguments are free for reuse at once.
   virtual void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) = 0;
+
+  // Runs a pass and gives the sums of the probes, row after row, as correlate() would after so many
+  // steps. They ascend in steps_before. A row's squared norm is at most 4, and there are no
+  // patches. Only a back end with a calculator takes more than one row.
+  virtual void run_probed(const Pass& pass, const Coefficients& coefficients,
+                          std::span<const Probe> probes, std::span<double> sums,
+                          const Poll& poll) = 0;
 
   // A back end that has one follows recipes itself, and takes room for its sums in that
   // calculator's memory too. It then need not wait for them.

@@ -84,7 +84,7 @@ struct Pass {
   // of the norm a step in single precision.
   bool bounded = false;
 
-  // Only for run_probed(): the other tiles add nothing to a sum, and a Prober may leave them out.
+  // Only for run_probed(): the other tiles add nothing to a sum, and may be left out.
   std::optional<TileNumbers> needed;
 
   // Added to every address, so that a pass can cover a part of a row. All of that part is live.

@@ -60,8 +60,7 @@ std::vector<int> support_of(const Mixture& mixture) {
     for (const Step* step : term.steps) {
       for (const std::vector<Action>& product : *step) {
         for (const Action& action : product) {
-          qubits.insert(qubits.end(), action.targets.begin(), action.targets.end());
-          for (const Control& control : action.controls) qubits.push_back(control.qubit);
+          action.for_each_qubit([&](int qubit) { qubits.push_back(qubit); });
         }
       }
     }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/backend.h"
 #include "kernels/cpu/buffer.h"
 #include "kernels/cpu/host.h"
 #include "kernels/cpu/instruction_set.h"
@@ -11,7 +12,6 @@
 #include "kernels/cpu/readout.h"
 #include "kernels/cpu/team.h"
 #include "kernels/errors.h"
-#include "kernels/probe.h"
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -32,7 +32,7 @@ Buffer allocate_state(const Shape& shape) {
 }
 
 template <class Real>
-class CpuBackend final : public Backend, public Prober {
+class CpuBackend final : public Backend {
  public:
   CpuBackend(const Shape& shape, int threads, const InstructionSet& set)
       : shape_(shape),
@@ -45,8 +45,6 @@ class CpuBackend final : public Backend, public Prober {
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     runner_.run(pass, coefficients, team_, poll);
   }
-
-  bool probes_many_rows() const override { return false; }
 
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, const Poll& poll) override {

@@ -20,7 +20,7 @@ class PassRunner {
 
   void run(const Pass& pass, const Coefficients& coefficients, Team& team, const Poll& poll);
 
-  // As kernels::run_probed().
+  // As Backend::run_probed().
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, Team& team, const Poll& poll);
 

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <span>
 
+#include "kernels/backend.h"
 #include "kernels/cpu/layout.h"
 #include "kernels/cpu/walk.h"
-#include "kernels/probe.h"
 
 namespace qstride::kernels::cpu {
 

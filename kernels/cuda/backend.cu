@@ -21,7 +21,7 @@ __global__ void spread(const std::byte* blob, SpreadCode code, unsigned first_ro
       *reinterpret_cast<const uint4*>(blob + code.source(blob, first_row, piece * kPieceBytes));
 }
 
-class CudaBackend final : public Backend, public Prober {
+class CudaBackend final : public Backend {
  public:
   CudaBackend(Queue& queue, const Target& target, const Shape& shape)
       : queue_(queue),
@@ -58,8 +58,6 @@ class CudaBackend final : public Backend, public Prober {
         pass, patched.blob_bytes(), poll, [&](std::byte* blob) { patched.write_blob(blob); },
         launch_all);
   }
-
-  bool probes_many_rows() const override { return true; }
 
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, const Poll& poll) override {

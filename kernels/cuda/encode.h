@@ -8,7 +8,6 @@
 #include "kernels/backend.h"
 #include "kernels/cuda/numbers.h"
 #include "kernels/cuda/program.h"
-#include "kernels/probe.h"
 
 namespace qstride::kernels::cuda {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "kernels/backend.h"
 #include "kernels/cuda/program.h"
-#include "kernels/probe.h"
 
 namespace qstride::kernels::cuda {
 

@@ -92,8 +92,8 @@ Channel from_circuit(const Circuit& circuit, const Progress& progress) {
     }
     Action action;
     describe(*gate, action);
-    std::vector<int> qubits = action.targets;
-    for (const Control& control : action.controls) qubits.push_back(control.qubit);
+    std::vector<int> qubits;
+    action.for_each_qubit([&](int qubit) { qubits.push_back(qubit); });
     if (!qubits.empty()) append(op, controlled(action), qubits);
   });
   return total;

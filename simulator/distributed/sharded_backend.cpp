@@ -88,7 +88,7 @@ void ShardedBackend::run_probed(const Pass& pass, const Coefficients& coefficien
   if (pass.needed && !share.needed) {
     std::ranges::fill(sums, 0.0);
   } else {
-    kernels::run_probed(*local_, share, coefficients, local, 1, sums, poll);
+    local_->run_probed(share, coefficients, local, sums, poll);
   }
   add_up(sums);
 }

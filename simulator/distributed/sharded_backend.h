@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/probe.h"
+#include "kernels/backend.h"
 #include "simulator/distributed/router.h"
 #include "simulator/engine.h"
 #include "simulator/ranks/world.h"
@@ -17,14 +17,13 @@ namespace qstride::distributed {
 [[noreturn]] void refuse_raw_memory();
 
 // It has one row.
-class ShardedBackend final : public Backend, public Prober {
+class ShardedBackend final : public Backend {
  public:
   // `engine` is sharded, and `local` has room for its shard.
   ShardedBackend(const Engine& engine, std::unique_ptr<Backend> local);
 
   void use_rows(std::size_t rows) override;
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override;
-  bool probes_many_rows() const override { return false; }
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, const Poll& poll) override;
   void wait(const Poll& poll) override { local_->wait(poll); }

@@ -178,9 +178,9 @@ class Adjoint {
       poll(0);
       const variational::PlannedPass& planned = backward_->passes[k];
       const std::vector<kernels::Probe>& probes = backward_->probes[k].probes;
-      run_probed(*worker.state.backend, planned.pass,
-                 worker.binder.bind(planned, worker.tables.for_passes()), probes, sums.rows,
-                 sums.block(first, probes.size()), poll);
+      worker.state.backend->run_probed(planned.pass,
+                                       worker.binder.bind(planned, worker.tables.for_passes()),
+                                       probes, sums.block(first, probes.size()), poll);
       first += probes.size();
     }
   }

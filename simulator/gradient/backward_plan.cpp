@@ -44,7 +44,7 @@ class BackwardPlanner {
       }
       spread_of_last_.push_back(unread_.dimension());
     }
-    if (!is_done()) choose_next(lowest_roots(), placement_.roots());
+    if (!is_done()) choose_next(placement_.lowest_roots(limits_), placement_.roots());
   }
 
   bool is_done() const { return groups_left_ == 0; }
@@ -58,7 +58,7 @@ class BackwardPlanner {
     write_steps(positions, planned, probes);
     if (is_done()) return region;
     const bool rearranges = schedule::can_rearrange(pass, limits_, address_bits_);
-    choose_next(rearranges ? positions.tile() : lowest_roots(), positions.tile());
+    choose_next(rearranges ? positions.tile() : placement_.lowest_roots(limits_), positions.tile());
     if (rearranges) placement_.rearrange(positions, next_.tile, pass);
     return region;
   }
@@ -66,10 +66,6 @@ class BackwardPlanner {
  private:
   bool is_probe(int node) const { return window_.update(node).slot != Action::kNoSlot; }
   const ProbeGroup& group_of(int node) const { return reversal_.groups[window_.update(node).slot]; }
-
-  std::span<const Index> lowest_roots() const {
-    return std::span(placement_.roots()).first(limits_.run_bits);
-  }
 
   // The tile lies within what psi spans, as far as that and the anchor allow, and else in `spare`.
   void choose_next(std::span<const Index> anchor, std::span<const Index> spare) {

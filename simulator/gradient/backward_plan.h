@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/probe.h"
+#include "kernels/backend.h"
 #include "simulator/gradient/reversal.h"
 #include "simulator/variational/plan.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/probe.h"
+#include "kernels/backend.h"
 #include "simulator/readout.h"
 #include "simulator/schedule/block_matrix.h"
 
@@ -168,8 +168,8 @@ const double* Costate::write_alone(variational::ChunkWorker& worker, double* val
       worker.state.backend->run(stage.pass, numbers, poll);
     } else {
       const Probe overlap{stage.pass.steps.size(), {across_, 0}};
-      run_probed(*worker.state.backend, stage.pass, numbers, {&overlap, 1}, overlaps.rows,
-                 overlaps.block(0, 1), poll);
+      worker.state.backend->run_probed(stage.pass, numbers, {&overlap, 1}, overlaps.block(0, 1),
+                                       poll);
     }
   }
   const KeptLists<AddUp::Addend> half(1, {{0, {{0, 1, 0}, bounds_[0] / 2}}});

@@ -16,8 +16,8 @@ void sort_by_light_cones(std::vector<Action>& gates, int wires) {
   kernels::Vectors cones = kernels::unit_vectors(wires);
   for (std::size_t i = 0; i < gates.size(); ++i) {
     Index cone = 0;
-    for_each_wire(gates[i], [&](int wire) { cone |= cones[wire]; });
-    for_each_wire(gates[i], [&](int wire) { cones[wire] = cone; });
+    gates[i].for_each_qubit([&](int wire) { cone |= cones[wire]; });
+    gates[i].for_each_qubit([&](int wire) { cones[wire] = cone; });
     by_cone[cone].push_back(i);
   }
 

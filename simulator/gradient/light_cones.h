@@ -12,11 +12,4 @@ namespace qstride::gradient {
 // wire keep their order. Each has at least one, and all are below `wires`.
 void sort_by_light_cones(std::vector<Action>& gates, int wires);
 
-// Calls `visit` with each target and each control.
-template <class Visit>
-void for_each_wire(const Action& action, Visit visit) {
-  for (const int target : action.targets) visit(target);
-  for (const Control& control : action.controls) visit(control.qubit);
-}
-
 }  // namespace qstride::gradient

@@ -45,11 +45,11 @@ class Reverser {
   Reversal finish(const kernels::Poll& poll) && {
     if (shrinks_) sort_by_light_cones(inverses_, side_);
     std::vector<std::size_t> gates_left(side_);
-    for (const Action& gate : inverses_) for_each_wire(gate, [&](int wire) { ++gates_left[wire]; });
+    for (const Action& gate : inverses_) gate.for_each_qubit([&](int wire) { ++gates_left[wire]; });
     for (std::size_t i = inverses_.size(); i-- > 0;) {
       if (i % kGatesBetweenPolls == 0 && poll) poll(0);
       undo(inverses_[i]);
-      for_each_wire(inverses_[i], [&](int wire) {
+      inverses_[i].for_each_qubit([&](int wire) {
         if (--gates_left[wire] > 0 || !shrinks_) return;
         close_run(wire);
         merger_.flush(wire);
@@ -120,7 +120,7 @@ class Reverser {
       if (run.empty() && !is_read(action)) return merger_.apply(action);
       return run.push_back(&action);
     }
-    for_each_wire(action, [&](int wire) { close_run(wire); });
+    action.for_each_qubit([&](int wire) { close_run(wire); });
     if (is_read(action)) read(action);
     merger_.apply(action);
   }

@@ -25,8 +25,7 @@ bool is_cx(const Action& action) {
 
 void Merger::apply(const Action& action) {
   if (!is_small(action)) {
-    for (const int target : action.targets) flush(target);
-    for (const Control& control : action.controls) flush(control.qubit);
+    action.for_each_qubit([&](int qubit) { flush(qubit); });
     frame_.apply(action);
     return;
   }

@@ -1,6 +1,9 @@
 // Follows where the roots lie in memory, as passes grow the state and rearrange their tiles.
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "kernels/pass.h"
 #include "kernels/subspace.h"
 #include "simulator/schedule/qubit_map.h"
@@ -43,6 +46,11 @@ class Placement {
 
   // The root of each live address bit.
   const Vectors& roots() const { return roots_; }
+
+  // What every tile must hold, unless the pass before it rearranges.
+  std::span<const Index> lowest_roots(const PassLimits& limits) const {
+    return std::span(roots_).first(std::min(roots_.size(), limits.run_bits));
+  }
 
   // Sets the addresses of a pass whose tiles span `tile`, growing the state to hold them.
   Positions open(const Subspace& tile, Pass& pass);

@@ -26,7 +26,7 @@ Scheduler::Scheduler(Gates gates, const PassLimits& limits, const QubitMap& map,
       window_(Effort(limits, map.size()).window),
       placement_(map.live_bits),
       stages_(stage) {
-  choose_next(lowest_roots());
+  choose_next(placement_.lowest_roots(limits_));
 }
 
 bool Scheduler::advance() {
@@ -58,7 +58,7 @@ bool Scheduler::advance() {
   }
 
   const bool rearranges = can_rearrange(pass_, limits_, address_bits_);
-  choose_next(rearranges ? positions.tile() : lowest_roots());
+  choose_next(rearranges ? positions.tile() : placement_.lowest_roots(limits_));
   if (next_ && rearranges) placement_.rearrange(positions, next_->tile, pass_);
   return true;
 }
@@ -66,11 +66,6 @@ bool Scheduler::advance() {
 double Scheduler::progress() const {
   if (!next_ || nodes_read_ == 0) return 1;
   return 1 - window_.pending().size() / static_cast<double>(nodes_read_);
-}
-
-std::span<const Index> Scheduler::lowest_roots() const {
-  const Vectors& roots = placement_.roots();
-  return std::span(roots).first(std::min(roots.size(), limits_.run_bits));
 }
 
 void Scheduler::choose_next(std::span<const Index> anchor) {

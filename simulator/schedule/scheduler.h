@@ -53,7 +53,6 @@ class Scheduler {
   void refill();
   bool all_lowered() { return merger_finished_ && frame_.output().empty(); }
   void choose_next(std::span<const Index> anchor);
-  std::span<const Index> lowest_roots() const;
 
   Gates gates_;
   PassLimits limits_;

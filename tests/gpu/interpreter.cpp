@@ -272,7 +272,7 @@ void run_direct(const DirectCode& code, const std::byte* numbers, int address_bi
   }
 }
 
-class Interpreter final : public Backend, public Prober {
+class Interpreter final : public Backend {
  public:
   Interpreter(const Target& target, const Shape& shape, InterpreterCounts* counts)
       : target_(target), shape_(shape), counts_(counts), memory_(cpu::make_backend(shape, 1)) {}
@@ -280,8 +280,6 @@ class Interpreter final : public Backend, public Prober {
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     run_probed(pass, coefficients, {}, {}, poll);
   }
-
-  bool probes_many_rows() const override { return true; }
 
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, const Poll& /*poll*/) override {

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/probe.h"
+#include "kernels/backend.h"
 #include "kernels/subspace.h"
 #include "tests/support/backend_fixture.h"
 #include "tests/support/random_pass.h"
@@ -267,7 +267,7 @@ TEST_P(BackendSuite, SumsProbesBetweenSteps) {
       run_pass_reference(shape_, one, coefficients, state_);
     }
     std::vector<double> sums(probes.size(), -1);
-    run_probed(*backend_, pass, coefficients, probes, 1, sums, [](double) {});
+    backend_->run_probed(pass, coefficients, probes, sums, [](double) {});
     for (std::size_t i = 0; i < sums.size(); ++i) {
       ASSERT_NEAR(sums[i], expected[i], tolerance()) << "qubits " << qubits << ", probe " << i;
     }
