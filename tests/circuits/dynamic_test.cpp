@@ -89,7 +89,7 @@ TEST(Dynamic, TheOutlineTellsFinalMeasurements) {
   EXPECT_FALSE(outline.is_final(0, 3)) << "its bit may be overwritten";
   EXPECT_FALSE(outline.is_final(5, 0)) << "it stands in a block";
   EXPECT_THAT(outline.measured_qubits(), ElementsAre(0, -1, -1, -1, 0));
-  c.measure({5, 5}, {0, 3}).append("x", {5});
+  c.measure({5}, {0}).measure({5}, {3}).append("x", {5});
   const Outline overwritten(c);
   EXPECT_TRUE(overwritten.is_final(0, 0) && overwritten.is_final(0, 3));
   EXPECT_THAT(overwritten.measured_qubits(), ElementsAre(-1, -1, -1, -1, 0));
