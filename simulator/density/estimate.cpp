@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "kernels/errors.h"
 #include "simulator/density/liveness.h"
@@ -53,14 +54,28 @@ double seconds_on_gpu(const Options& options, int wires, const Work& work) {
              kGpuSecondsPerByte;
 }
 
+// Ops on one qubit are multiplied out until a wider one ends their run. `in_run` is by qubit.
+bool joins_a_run(const std::vector<int>& qubits, std::vector<char>& in_run) {
+  const bool joins = qubits.size() == 1 && in_run[qubits[0]] != 0;
+  for (const int qubit : qubits) in_run[qubit] = qubits.size() == 1 ? 1 : 0;
+  return joins;
+}
+
 // A channel on k qubits is a matrix of 16^k numbers, with up to 4^k products for each entry of the
 // state. The narrow ones of common noise fuse as gates do.
-void add_op(Work& work, const Op& op, double branches) {
+void add_op(Work& work, const Op& op, double branches, std::vector<char>& in_run) {
   constexpr double kNumbersInAnAction = 32;
-  double actions = gate_of(op) != nullptr ? 2 : 1;
+  const GateOp* gate = gate_of(op);
+  double actions = gate != nullptr ? 2 : 1;
   double sweeps = actions;
-  if (const auto* noise = std::get_if<ChannelOp>(&op);
-      noise != nullptr && noise->qubits.size() > 1) {
+  std::vector<int> qubits;
+  if (gate != nullptr) {
+    gate->for_each_qubit([&](int qubit) { qubits.push_back(qubit); });
+    if (gate->gate().payload == Gate::Payload::kMatrix && qubits.size() > 1) sweeps *= 4;
+  }
+  const auto* noise = std::get_if<ChannelOp>(&op);
+  if (joins_a_run(noise != nullptr ? noise->qubits : qubits, in_run)) sweeps = 0;
+  if (noise != nullptr && noise->qubits.size() > 1) {
     const KrausChannel& channel = *noise->channel;
     const bool is_gate = channel.type().payload == ChannelType::Payload::kMatrix;
     const double row = std::exp2(channel.num_qubits() * (is_gate ? 1 : 2));
@@ -97,6 +112,7 @@ Work::Work(const Circuit& circuit, const Outline& outline, std::uint64_t shots, 
   const auto add = [&](const Liveness& liveness, double most_branches, bool merges) {
     double branches = 1;
     std::size_t loop_end = 0;
+    std::vector<char> in_run(circuit.num_qubits());
     for (std::size_t index = 0; index < circuit.ops().size(); ++index) {
       const Op& op = circuit.ops()[index];
       if (merges && liveness.is_quiet(index)) branches = 1;
@@ -108,7 +124,7 @@ Work::Work(const Circuit& circuit, const Outline& outline, std::uint64_t shots, 
       }
       const auto* measure = std::get_if<MeasureOp>(&op);
       for (std::size_t i = 0; i < (measure != nullptr ? measure->qubits.size() : 1); ++i) {
-        add_op(*this, op, branches);
+        add_op(*this, op, branches, in_run);
         if (!liveness.splits(index, i)) continue;
         stops += branches;
         branches = std::min(2 * branches, most_branches);

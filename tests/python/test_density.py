@@ -28,6 +28,16 @@ def wide_channels():
     return circuit
 
 
+def long_runs():
+    """As a transpiler leaves them, and they cost a density matrix no more than one gate each."""
+    circuit = qs.Circuit(8)
+    for qubit in [*range(7)] * 4:
+        for angle in range(8):
+            circuit.rz(angle, qubit).sx(qubit).depolarizing(1e-3, qubit)
+        circuit.cz(qubit, qubit + 1)
+    return circuit
+
+
 def counted_rounds():
     """Every round doubles the branches, though the circuit holds only one measurement."""
     body = [
@@ -141,6 +151,7 @@ def test_the_command_saves_the_matrix(command, tmp_path):
         (noisy(6), {"shots": 10, "observables": "Z0"}, "density"),
         (noisy(20), {"shots": 10**6, "observables": "Z0"}, "trajectories"),
         (noisy(40), {}, "trajectories"),
+        (long_runs(), {"shots": 10_000}, "density"),
         (wide_channels(), {"shots": 30_000}, "trajectories"),
         (counted_rounds(), {"shots": 1000}, "trajectories"),
     ],
