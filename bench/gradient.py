@@ -11,6 +11,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,25 +42,36 @@ def qulacs_gradient(circuit: qs.Circuit, terms: Terms) -> Differentiate:
     return differentiate
 
 
-def lightning_gradient(circuit: qs.Circuit, terms: Terms) -> Differentiate:
+def pennylane_problem(circuit: qs.Circuit, terms: Terms) -> tuple[Callable[[Any], Any], Any]:
+    """What makes the gates from their angles, and the observable."""
     import pennylane as qml
 
     gates = {"ry": qml.RY, "rz": qml.RZ, "cx": qml.CNOT}
     ops = circuit.to_dict()["ops"]
+
+    def operations(values: Any) -> list[Any]:
+        angles = iter(values)
+        return [
+            gates[op["gate"]](*(next(angles) for _ in op.get("params", [])), op["qubits"])
+            for op in ops
+        ]
+
     words = [qml.pauli.PauliWord({int(f[1:]): f[0] for f in pauli.split()}) for pauli in terms]
-    observable = qml.Hamiltonian(list(terms.values()), [word.operation() for word in words])
+    return operations, qml.Hamiltonian(list(terms.values()), [word.operation() for word in words])
+
+
+def lightning_gradient(circuit: qs.Circuit, terms: Terms) -> Differentiate:
+    import pennylane as qml
+
+    operations, observable = pennylane_problem(circuit, terms)
     device = qml.device("lightning.qubit", wires=circuit.num_qubits)
     config = qml.devices.ExecutionConfig(gradient_method="adjoint")
     tapes = {}
 
     def differentiate(row: Row) -> tuple[float, ArrayLike]:
         if (key := row.tobytes()) not in tapes:
-            angles = iter(row.tolist())
             tapes[key] = qml.tape.QuantumScript(
-                [
-                    gates[op["gate"]](*(next(angles) for _ in op.get("params", [])), op["qubits"])
-                    for op in ops
-                ],
+                operations(row.tolist()),
                 [qml.expval(observable)],
                 trainable_params=list(range(len(row))),
             )
@@ -67,6 +79,22 @@ def lightning_gradient(circuit: qs.Circuit, terms: Terms) -> Differentiate:
         return float(energy), derivatives
 
     return differentiate
+
+
+def lightning_training(circuit: qs.Circuit, terms: Terms) -> Callable[[Any], Any]:
+    """The derivatives by a tensor of rows, through PennyLane's interface to PyTorch."""
+    import pennylane as qml
+    import torch
+
+    operations, observable = pennylane_problem(circuit, terms)
+
+    def energy(row: Any) -> Any:
+        operations(row)
+        return qml.expval(observable)
+
+    device = qml.device("lightning.qubit", wires=circuit.num_qubits)
+    node = qml.QNode(energy, device, diff_method="adjoint")
+    return lambda rows: torch.autograd.grad(sum(map(node, rows)), rows)[0].numpy()
 
 
 RIVALS = {"qulacs": qulacs_gradient, "lightning": lightning_gradient}

@@ -38,6 +38,15 @@ def heisenberg_ring(qubits: int) -> dict[str, float]:
     return {f"{p}{q} {p}{(q + 1) % qubits}": 1 + q / qubits for q in range(qubits) for p in "XYZ"}
 
 
+def qulacs_observable(qubits: int, terms: dict[str, float]) -> Any:
+    import qulacs
+
+    observable = qulacs.Observable(qubits)
+    for pauli, weight in terms.items():
+        observable.add_operator(weight, " ".join(f"{f[0]} {f[1:]}" for f in pauli.split()))
+    return observable
+
+
 def qulacs_problem(circuit: qs.Circuit, terms: dict[str, float]) -> tuple[Any, Any]:
     """The same circuit and observable, as Qulacs takes them."""
     import qulacs
@@ -48,10 +57,7 @@ def qulacs_problem(circuit: qs.Circuit, terms: dict[str, float]) -> tuple[Any, A
             theirs.add_CNOT_gate(*op["qubits"])
         else:
             getattr(theirs, f"add_parametric_{op['gate'].upper()}_gate")(*op["qubits"], 0)
-    observable = qulacs.Observable(circuit.num_qubits)
-    for pauli, weight in terms.items():
-        observable.add_operator(weight, " ".join(f"{f[0]} {f[1:]}" for f in pauli.split()))
-    return theirs, observable
+    return theirs, qulacs_observable(circuit.num_qubits, terms)
 
 
 def qulacs_energy(circuit: qs.Circuit, terms: dict[str, float]) -> Callable[[Row], float]:

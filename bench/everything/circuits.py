@@ -1,6 +1,8 @@
 """Whole circuits: the workloads and a corpus's large files, directly and through the adapters."""
 
 import importlib
+import shutil
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -77,6 +79,24 @@ def workload(name: str, setting: Setting) -> Iterator[Race]:
     listed = ",".join(map(str, indices))
     file = written(setting, circuit)
     yield command_race(setting, race, file, amplitudes_of, "--amplitudes", listed)
+
+
+def sharded(setting: Setting) -> Iterator[Race]:
+    """Each rank has the threads of the other rows. Ranks on one card would only take turns."""
+    if setting.on_gpu or not shutil.which("mpirun"):
+        return
+    launcher = ["mpirun", "-n", "2", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    trial = [*launcher, "qstride", "run", str(written(setting, qs.Circuit(1)))]
+    if b"built without MPI" in subprocess.run(trial, capture_output=True).stderr:
+        return
+    circuit = WORKLOADS["heisenberg"](setting.qubits(cpu=23))
+    indices, is_right = checked_amplitudes(setting, circuit)
+    size = f"{circuit.num_qubits} qubits, {len(circuit)} gates"
+    like = Race("heisenberg on 2 ranks", size, len(circuit) << circuit.num_qubits, {}, is_right)
+    file, listed = written(setting, circuit), ",".join(map(str, indices))
+    yield command_race(
+        setting, like, file, amplitudes_of, "--amplitudes", listed, launcher=launcher
+    )
 
 
 def corpus(setting: Setting) -> Iterator[Race]:

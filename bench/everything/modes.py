@@ -1,13 +1,11 @@
-"""Noise, measurements in the middle, parameters and gradients."""
+"""Inline noise by each method, and measurements in the middle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import qstride as qs
-from bench import density, gradient, variational
+from bench import density
 from bench.everything.programs import command_race, written
 from bench.everything.race import Contender, Race, Setting, installed, known, near
 from bench.everything.workloads import HEISENBERG_STEPS, heisenberg
@@ -83,45 +81,3 @@ def branching(setting: Setting) -> Iterator[Race]:
         options = ["--shots", shots, "--seed", 1, "--method", "trajectories"]
         file = written(setting, circuit)
         yield command_race(setting, race, file, lambda report: report["counts"], *options)
-
-
-def parameters(setting: Setting) -> Iterator[Race]:
-    simulator, rng = setting.simulator, np.random.default_rng(2)
-    with_qulacs = installed("qulacs") and not setting.on_gpu
-
-    count = setting.count(10, 1000 if setting.on_gpu else 100)
-    circuit, terms = variational.free_hea(11), variational.heisenberg_ring(11)
-    rows = rng.uniform(-3, 3, (count, len(circuit.parameters)))
-    looped = partial(simulator.expectation, circuit, terms)
-    each: Callable[[Any], Any]
-    name, each = "a call a row", looped
-    if with_qulacs:
-        name, each = "qulacs", variational.qulacs_energy(circuit, terms)
-    is_near = near([looped(row) for row in rows[:5]], 10 * setting.tolerance)
-    yield Race(
-        "rows of values",
-        f"{count} of 11 qubits",
-        count,
-        {"Python": partial(looped, rows)},
-        lambda energies: is_near(energies[:5]),
-        {name: lambda: [each(row) for row in rows]},
-    )
-
-    width = setting.qubits(5, 15, 23)
-    circuit, terms = variational.free_hea(width), variational.heisenberg_ring(width)
-    row = rng.uniform(-3, 3, len(circuit.parameters))
-    shift = np.pi / 2 * (np.arange(len(row)) == 1)
-    ahead, behind = simulator.expectation(circuit, terms, np.array([row + shift, row - shift]))
-    is_slope = near((ahead - behind) / 2, setting.tolerance)
-    makers = {"qulacs": gradient.qulacs_gradient} if with_qulacs else {}
-    if installed("pennylane_lightning") and not setting.on_gpu:
-        makers["lightning"] = gradient.lightning_gradient
-    yield Race(
-        "gradient",
-        f"{len(row)} angles of {width} qubits",
-        len(row) << width,
-        {"Python": lambda: (None, simulator.gradient(circuit, terms, row).array)},
-        lambda answer: is_slope(answer[1][1]),
-        {name: partial(make(circuit, terms), row) for name, make in makers.items()},
-        ("the energy", partial(simulator.expectation, circuit, terms, row)),
-    )

@@ -4,7 +4,7 @@ import json
 import resource
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,14 +34,19 @@ def written(setting: Setting, circuit: qs.Circuit) -> Path:
 
 
 def command_race(
-    setting: Setting, like: Race, file: Path, answer_of: Callable[[Any], Any], *options: object
+    setting: Setting,
+    like: Race,
+    file: Path,
+    answer_of: Callable[[Any], Any],
+    *options: object,
+    launcher: Sequence[object] = (),
 ) -> Race:
     """`qstride run` on the job of another race. Its floor is the `simulate` that it reports."""
     args, simulated = setting.args, list[float]()
     place = ["--device", args.device, "--precision", setting.precision, "--threads", args.threads]
 
     def run() -> tuple[float, Any]:
-        ms, output = process(setting, "qstride", "run", file, "--json", *place, *options)
+        ms, output = process(setting, *launcher, "qstride", "run", file, "--json", *place, *options)
         report = json.loads(output)
         simulated.append(report["timing_ms"]["simulate"])
         return ms, answer_of(report)

@@ -7,7 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.everything import algebra, circuits, gates, modes, readout, texts
+from bench.everything import (
+    algebra,
+    circuits,
+    devices,
+    gates,
+    modes,
+    pictures,
+    readout,
+    texts,
+    variational,
+)
 from bench.everything.race import Race, Setting
 from bench.everything.workloads import WORKLOADS
 from bench.frameworks import PACKAGES
@@ -28,7 +38,14 @@ GROUPS: dict[str, Group] = {
     "measures": readout.measures,
     "density": modes.mixed,
     "branching": modes.branching,
-    "parameters": modes.parameters,
+    "calibration": devices.calibrated,
+    "mitigation": devices.mitigation,
+    "observables": variational.observables,
+    "parameters": variational.parameters,
+    "training": variational.training,
+    "drawing": pictures.drawing,
+    "histogram": pictures.histogram,
+    "ranks": circuits.sharded,
     "tensors": algebra.tensors,
     "channels": algebra.channels,
     **{name: partial(circuits.adapter, name) for name in PACKAGES},
