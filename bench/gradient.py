@@ -86,6 +86,7 @@ def lightning_training(circuit: qs.Circuit, terms: Terms) -> Callable[[Any], Any
     import pennylane as qml
     import torch
 
+    torch.set_default_dtype(torch.float64)  # PennyLane rounds the weights to that type.
     operations, observable = pennylane_problem(circuit, terms)
 
     def energy(row: Any) -> Any:
