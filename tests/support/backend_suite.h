@@ -202,7 +202,7 @@ TEST_P(BackendSuite, SumsMarginals) {
 }
 
 TEST_P(BackendSuite, SumsCorrelationsOfEveryRow) {
-  for (const int qubits : {1, 4, tiled_qubits() + 1}) {
+  for (const int qubits : {1, 2, 4, tiled_qubits() + 1}) {
     const int bits = std::max(qubits, limits(qubits).tile_bits);
     constexpr std::size_t kRows = 3;
     start(bits + 1, bits, kRows);
@@ -213,9 +213,15 @@ TEST_P(BackendSuite, SumsCorrelationsOfEveryRow) {
       direction = directions[random_() % 2 == 0 ? 0 : random_() % directions.size()];
       sign = random_() & (kernels::low_bits(bits + 1) | kernels::kNegated);
     }
+    // Directions with few terms, whose signs read few bits.
+    for (int j = 1; j < bits; ++j) {
+      terms.push_back(
+          {kernels::bit(j) | random_() % 2, j % 3 == 0 ? 0 : random_() & random_() & all});
+    }
     std::vector<double> out(kRows * terms.size(), -1);
     backend_->correlate(bits, terms, out);
-    for (std::size_t i = 0; i < out.size(); i += 53) {
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      if (i % 53 != 0 && (i < 1100 || i >= terms.size())) continue;
       const auto [direction, sign] = terms[i % terms.size()];
       const kernels::Complex* row = &state_[i / terms.size() << (bits + 1)];
       kernels::Complex sum = 0;
