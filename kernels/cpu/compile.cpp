@@ -68,13 +68,15 @@ class Compiler {
     };
     const int lane_bits = layout_.lane_bits();
     Transfer result;
-    result.shuffles = !source.empty() || layout_.is_twisted();
+    if (!source.empty() || layout_.is_twisted()) result.lanes = Transfer::kShuffled;
     result.by_packs = true;
     for (int j = 0; j < lane_bits; ++j) {
-      result.by_packs = result.by_packs && pass_.tile[j] == bit(j) && cell(bit(j)) == bit(j);
+      result.by_packs = result.by_packs && pass_.tile[j] == bit(j);
+      if (cell(bit(j)) != bit(j)) result.lanes = Transfer::kScattered;
+      result.lane_offsets.push_back(layout_.offset(cell(bit(j))));
     }
     Vectors order = unit_vectors(layout_.tile_bits());
-    if (!result.by_packs) {
+    if (!result.by_packs || result.lanes == Transfer::kScattered) {
       // The neighbours in the state come first and then those in a pack, while both are in L1.
       Basis cells;
       for (const Index position : order) cells.add(cell(position));
@@ -83,7 +85,8 @@ class Compiler {
       for (const Index position : order) near.add(position);
       order = near.vectors();
     }
-    for (const Index position : std::span(order).subspan(result.by_packs ? lane_bits : 0)) {
+    for (const Index any : std::span(order).subspan(result.by_packs ? lane_bits : 0)) {
+      const Index position = result.by_packs ? layout_.pack_part(any) : any;
       result.addresses.add(combine(pass_.tile, position));
       result.offsets.add(layout_.offset(cell(position)));
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/cpu/buffer.h"
+#include "kernels/cpu/layout.h"
 #include "kernels/cpu/probe_sweep.h"
 #include "kernels/cpu/walk.h"
 #include "kernels/pass.h"
@@ -116,11 +117,16 @@ struct Stage {
   bool probes = false;
 };
 
-// A copy between the state and a tile's buffer, by packs where their cells are neighbours in the
-// state, else by cells.
+// A copy between the state and a tile's buffer, by packs where the tile has runs of as many
+// neighbours in the state, else by cells.
 struct Transfer {
+  // Where the cells of such a run lie in the buffer: in one pack, perhaps with the first outside
+  // lane 0, or in several. Only a rearranging store finds them scattered.
+  enum Lanes { kInOrder, kShuffled, kScattered };
+
   bool by_packs = false;
-  bool shuffles = false;  // Whether any pack has its first cell outside lane 0.
+  Lanes lanes = kInOrder;
+  ShortList<Index, kMaxLaneBits> lane_offsets;  // For each bit of a place in the run.
   Walk addresses;
   Walk offsets;
   Index origin = 0;  // The first offset, in tile 0,
