@@ -19,7 +19,7 @@ namespace {
 // About an L2 cache. The steps work in L1, so a tile that spills into L3 costs little.
 constexpr std::size_t kTileBytes = 512 << 10;
 constexpr std::size_t kRunBytes = 512;
-constexpr int kFewestTileNumberBits = 5;
+constexpr int kFewestTileNumberBits = 6;
 constexpr int kSmallestCutBits = 13;  // A smaller state is one tile.
 constexpr int kFewestFreeBits = 9;    // Of a tile, beside its run.
 
