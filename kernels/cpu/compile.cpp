@@ -136,7 +136,7 @@ class Compiler {
     const auto move = [&](Index direction) {
       return cursor(frame.move_between_columns(direction), direction);
     };
-    sweep.origin = cursor(frame.first_cell(source_.first_position), 0);
+    sweep.origin ^= cursor(frame.first_cell(source_.first_position), 0);
     Subspace covered;
     for (int i = 0; i < frame.pack_width(); ++i) {
       covered.add(layout_.pack_part(frame.directions()[i]));
@@ -146,7 +146,9 @@ class Compiler {
     for (const Index direction : packs.first(block_bits_)) {
       if (!covered.add(direction)) continue;
       const Cursor rest = groups.reduce(move(direction));
-      if (rest < bit(kOffsetBits)) {
+      if (sweep.kind.form == kSchmidt && sweep.spares.size() < sweep.kind.lane_width) {
+        sweep.spares.push_back(rest);
+      } else if (rest < bit(kOffsetBits)) {
         sweep.columns.add(rest);
       } else {
         groups.add(rest);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "kernels/cpu/factor.h"
 
@@ -17,6 +19,14 @@ constexpr int kMaxFoldedBits = 4;
 
 // The search for a form gives up at an entry whose parts have a larger product.
 constexpr double kSurelyComplex = 1e-12;
+
+// How far a product of a few unitary matrices is from being one.
+constexpr double kFewRoundings = 4e-15;
+
+// What an entry of a dense 4 x 4 matrix is stored as.
+std::array<double, 3> three_factors(Complex z) {
+  return {z.real(), z.real() + z.imag(), z.imag() - z.real()};
+}
 
 // The cheapest form that holds for every matrix of the choice, to within rounding.
 Form find_form(const Step& step, const Factor& matrix) {
@@ -41,6 +51,72 @@ Form find_form(const Step& step, const Factor& matrix) {
     if (holds) return static_cast<Form>(form);
   }
   return kDense;
+}
+
+using Places = std::array<Index, kMaxPlaces>;
+
+// The mix, if the matrix has the form kSchmidt with its places in this order. Entries may be off by
+// a share `rounding`.
+std::optional<std::array<double, kMixVectors>> find_mix(const Factor& matrix, const Places& places,
+                                                        double rounding) {
+  const auto at = [&](int row, int column) { return matrix.entry(places[row], places[column]); };
+  const double c = at(0, 0).real();
+  const double s = at(3, 0).real();
+  const auto is_noise = [&](Complex z) { return std::norm(z) <= rounding * rounding * c * c; };
+  if (!(is_noise(at(1, 0)) && is_noise(at(2, 0)) && is_noise(at(0, 0) - c) &&
+        is_noise(at(3, 0) - s) && std::abs(s) < 2 * std::abs(c))) {
+    return std::nullopt;
+  }
+  for (int column = 1; column < kMaxPlaces; ++column) {
+    if (!is_noise(at(0, column) + s / c * at(3, column))) return std::nullopt;
+  }
+  return std::array{c, -s / c, s};
+}
+
+// Whether all columns have one matrix, each direction within a pack is one bit of the lane, and the
+// tile has enough packs to trade such bits with.
+bool suits_schmidt(const Factor& matrix, const Layout& layout, const Sweep& sweep) {
+  const auto in_lanes = std::span(sweep.strides).subspan(sweep.kind.pack_width);
+  for (Index lane = 0; lane < bit(layout.lane_bits()); ++lane) {
+    if (matrix.lanes[lane] != matrix.places[flips(in_lanes, lane) << sweep.kind.pack_width]) {
+      return false;
+    }
+  }
+  return layout.tile_bits() >= layout.lane_bits() + kMaxSweepWidth &&
+         std::ranges::all_of(in_lanes, [](Index stride) { return std::has_single_bit(stride); }) &&
+         std::ranges::all_of(matrix.keys, [](Index key) { return key == 0; });
+}
+
+// Writes the matrix in the form kSchmidt if it has that, and renumbers the sweep's places to suit.
+// Only places in different packs can be renumbered freely.
+template <class Real>
+bool write_as_schmidt(const Factor& matrix, int lanes, Numbers<Real>& numbers, Sweep& sweep) {
+  const double rounding = std::max<double>(std::numeric_limits<Real>::epsilon(), kFewRoundings);
+  const int pack_width = sweep.kind.pack_width;
+  for (Index first = 0; first < bit(pack_width); ++first) {
+    for (Index apart = pack_width == kMaxSweepWidth ? 1 : 3; apart < kMaxPlaces; ++apart) {
+      // Of two bits of the lane, the kernel wants the higher first.
+      const Index one =
+          apart == 1 || (pack_width == 0 && sweep.strides[0] < sweep.strides[1]) ? 2 : 1;
+      const Places places{first, first ^ one, first ^ one ^ apart, first ^ apart};
+      const auto mix = find_mix(matrix, places, rounding);
+      if (!mix) continue;
+      sweep.kind.form = kSchmidt;
+      sweep.origin = combine(sweep.strides, first);
+      sweep.strides = {combine(sweep.strides, one), combine(sweep.strides, one ^ apart)};
+      sweep.matrix.offset = numbers.extend(sweep.kind.matrix_vectors() * lanes);
+      Real* out = numbers.data() + sweep.matrix.offset;
+      const auto write = [&](double x) { out = std::fill_n(out, lanes, static_cast<Real>(x)); };
+      std::ranges::for_each(*mix, write);
+      for (const Index row : std::span(places).subspan(1)) {
+        for (const Index column : std::span(places).subspan(1)) {
+          std::ranges::for_each(three_factors(matrix.entry(row, column)), write);
+        }
+      }
+      return true;
+    }
+  }
+  return false;
 }
 
 // The sets in which every lane has the identity, as where the controls of a gate are off.
@@ -111,11 +187,10 @@ void write_matrices(const Product& product, const SweepKind& kind, Index lanes, 
       for (Index i = 0; i < count; ++i, at += kVectors * lanes) {
         Complex entry = matrix.values[first ^ numbers[i]];
         if (!tables.empty()) entry *= scales[i & low_bits(width)];
-        const double a = entry.real();
-        const double b = entry.imag();
-        at[0] = static_cast<Real>(kVectors == 1 && imaginary[i] ? b : a);
-        if (kVectors > 1) at[lanes] = static_cast<Real>(kVectors == 3 ? a + b : b);
-        if (kVectors > 2) at[2 * lanes] = static_cast<Real>(b - a);
+        const auto [a, sum, difference] = three_factors(entry);
+        at[0] = static_cast<Real>(kVectors == 1 && imaginary[i] ? entry.imag() : a);
+        if (kVectors > 1) at[lanes] = static_cast<Real>(kVectors == 3 ? sum : entry.imag());
+        if (kVectors > 2) at[2 * lanes] = static_cast<Real>(difference);
       }
     }
   }
@@ -146,6 +221,11 @@ Vectors expand(const Source& source, const Step& step, const ColumnFrame& frame,
   Product matrix;
   if (kind.width() > 0) {
     kind.form = find_form(step, factors[0]);
+    if (kind.form == kDense && kind.may_be_schmidt() && count == 1 &&
+        suits_schmidt(factors[0], frame.layout(), sweep) &&
+        write_as_schmidt(factors[0], lanes, numbers, sweep)) {
+      return {};
+    }
     matrix.join(factors[0], 0);
     tables = tables.subspan(1);
   }

@@ -50,6 +50,12 @@ struct Factor {
 
   Index index(Index set) const { return constant ^ combine(set_bits, set); }
 
+  // Of a matrix of the widest sweep, in lane 0 of set 0.
+  Complex entry(Index row, Index column) const {
+    return values[(constant ^ places[row]) << kMaxSweepWidth |
+                  ((constant ^ places[column]) & low_bits(kMaxSweepWidth))];
+  }
+
   // Of a table.
   Complex at(Index set, Index place, Index lane) const {
     return values[index(set) ^ places[place] ^ lanes[lane]];

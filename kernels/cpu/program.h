@@ -40,6 +40,12 @@ struct Sets {
 using Form = int;
 inline constexpr Form kDense = 1 << kMaxSweepWidth;
 
+// A dense 3 x 3 matrix on places 1 to 3, and then a real mix of places 0 and 3, which takes 33
+// products where kDense takes 48. Every two-qubit gate is one, up to the one-qubit gates after it.
+// The vectors are c, t and s of the mix [c t; s 1], and then the entries as for kDense.
+inline constexpr Form kSchmidt = kDense + 1;
+inline constexpr int kMixVectors = 3;
+
 // What chooses a sweep's kernel.
 struct SweepKind {
   int pack_width = 0;     // Directions that lead to another pack. They come first.
@@ -48,7 +54,7 @@ struct SweepKind {
   Form form = kDense;
 
   static constexpr int kWidths = kMaxSweepWidth + 1;
-  static constexpr int kCount = kWidths * kWidths * 2 * (kDense + 1);
+  static constexpr int kCount = kWidths * kWidths * 2 * (kSchmidt + 1);
   static constexpr SweepKind numbered(int number) {
     const int rest = number / kWidths / kWidths;
     return {number % kWidths, number / kWidths % kWidths, rest % 2 == 1, rest / 2};
@@ -57,14 +63,18 @@ struct SweepKind {
     return pack_width + kWidths * (lane_width + kWidths * (2 * form + (retwists ? 1 : 0)));
   }
 
+  constexpr bool may_be_schmidt() const { return width() == kMaxSweepWidth && !retwists; }
   constexpr int width() const { return pack_width + lane_width; }
 
   // A dense 4 x 4 matrix uses three multiplications for each complex product, not four. An entry
   // a + ib is then stored as a, a + b, b - a.
-  constexpr int vectors_per_entry() const { return form != kDense ? 1 : width() == 2 ? 3 : 2; }
+  constexpr int vectors_per_entry() const { return form < kDense ? 1 : width() == 2 ? 3 : 2; }
 
   // A matrix has a row for each pack of a column and an entry for each place.
-  constexpr int matrix_vectors() const { return vectors_per_entry() << pack_width << width(); }
+  constexpr int matrix_vectors() const {
+    if (form == kSchmidt) return kMixVectors + 9 * vectors_per_entry();
+    return vectors_per_entry() << pack_width << width();
+  }
   constexpr int table_vectors() const { return 2 << pack_width; }
 };
 
@@ -75,6 +85,8 @@ struct Sweep {
 
   SweepKind kind;
   std::array<Index, kMaxSweepWidth> strides{};  // The offsets of the directions.
+  // In the form kSchmidt, an offset to a further column for each direction that stays in the pack.
+  ShortList<Index, kMaxSweepWidth> spares;
   Sets matrix;
   ShortList<Sets, kMaxTables + 1> tables;
   Cursor origin = 0;

@@ -17,6 +17,7 @@ struct Effort {
     selectors = std::clamp(surplus + 1, 1, limits.selectors);
     table_selectors = limits.table_selectors - (limits.pad_blocks && surplus < 0 ? 1 : 0);
     phases_as_selectors = limits.pad_blocks && surplus >= 3;
+    schmidt_forms = limits.block_width == 2 && surplus >= -1;
   }
 
   int window;
@@ -28,6 +29,8 @@ struct Effort {
   // Whether selectors are spent to spare the device a block's tables. A narrow block is better off
   // with them, since a phase would make a real matrix complex.
   bool phases_as_selectors;
+  // Whether dense two-qubit gates are put into a cheaper form, which only a block of one keeps.
+  bool schmidt_forms;
 };
 
 }  // namespace qstride::schedule

@@ -23,6 +23,13 @@ bool is_cz_up_to_phases(const Two& gate) {
   return !negligible(even) && negligible(even + times(gate[5], gate[10])) && mixing(gate) == 0;
 }
 
+// The unitary that takes (x, y) to (its length, 0).
+One onto_zero(Complex x, Complex y) {
+  if (negligible(x) && negligible(y)) return kIdentityOne;
+  const double scale = 1 / std::sqrt(std::norm(x) + std::norm(y));
+  return {scale * std::conj(x), scale * std::conj(y), -scale * y, scale * x};
+}
+
 }  // namespace
 
 bool turn_into_cz(Singles& before, Two& gate, Singles& after) {
@@ -76,6 +83,31 @@ void turn_cz_into_cx(Singles& before, Two& gate, Singles& after) {
   after[target] = best[1];
   after[1 - target] = later[1 - target];
   gate = kCx[target];
+}
+
+void turn_into_schmidt_form(Two& gate, Singles& after) {
+  // Where each entry is real or imaginary the gate is cheaper still, and so may its neighbours be.
+  const auto is_complex = [](Complex z) { return !negligible(z.real() * z.imag()); };
+  if (mixing(gate) < 2 || std::ranges::none_of(gate, is_complex)) return;
+  const auto image = [&](std::size_t index) { return gate[4 * index]; };
+  const auto take_out = [&](int side, const One& turn) {
+    apply_on(side, turn, gate);
+    after[side] = {std::conj(turn[0]), std::conj(turn[2]), std::conj(turn[1]), std::conj(turn[3])};
+  };
+
+  // The lower qubit's state has this Bloch vector, which is turned to the pole.
+  const Complex xy =
+      2.0 * (times(std::conj(image(0)), image(1)) + times(std::conj(image(2)), image(3)));
+  const double z =
+      std::norm(image(0)) - std::norm(image(1)) + std::norm(image(2)) - std::norm(image(3));
+  const double length = std::sqrt(z * z + std::norm(xy));
+  take_out(0, z >= 0 ? onto_zero(length + z, xy) : onto_zero(std::conj(xy), length - z));
+
+  One turn = onto_zero(image(0), image(2));
+  if (const Complex s = times(turn[2], image(1)) + times(turn[3], image(3)); !negligible(s)) {
+    turn = One{1, 0, 0, std::conj(s) / std::sqrt(std::norm(s))} * turn;
+  }
+  take_out(1, turn);
 }
 
 }  // namespace qstride::schedule

@@ -66,8 +66,9 @@ void Merger::finish() {
 void Merger::append(int low, int high, const Two& gate, int cx_target) {
   Wire& owner = wires_[low];
   if (owner.partner != high || owner.run.size() == kLongestLooseRun) {
-    close_run(low);
-    close_run(high);
+    const bool in_schmidt_form = schmidt_forms_ && frame_.unitary();
+    close_run(low, in_schmidt_form);
+    close_run(high, in_schmidt_form);
     owner.partner = high;
     wires_[high].partner = low;
   }
@@ -101,7 +102,7 @@ void Merger::multiply_out(std::vector<Piece>& run) {
   run.assign(1, Piece{{}, total.value_or(Two{}), -1});
 }
 
-void Merger::close_run(int qubit) {
+void Merger::close_run(int qubit, bool in_schmidt_form) {
   const int partner = wires_[qubit].partner;
   if (partner < 0) return;
   const std::array pair{std::min(qubit, partner), std::max(qubit, partner)};
@@ -115,6 +116,9 @@ void Merger::close_run(int qubit) {
     } else if (wire.latest) {
       apply_on(side, *wire.latest, owner.run[0].gate);
     }
+  }
+  if (in_schmidt_form && owner.mixing >= kWorthFusing) {
+    turn_into_schmidt_form(owner.run[0].gate, last);
   }
   for (std::size_t i = 0; i < owner.run.size(); ++i) {
     Piece& piece = owner.run[i];
@@ -136,7 +140,7 @@ void Merger::close_run(int qubit) {
 }
 
 void Merger::flush(int qubit) {
-  close_run(qubit);
+  close_run(qubit, false);
   if (const auto latest = std::exchange(wires_[qubit].latest, {})) {
     frame_.apply({&qubit, 1}, *latest);
   }

@@ -13,7 +13,11 @@ namespace qstride::schedule {
 
 class Merger {
  public:
-  explicit Merger(Frame& frame) : frame_(frame), wires_(frame.map().size()) {}
+  // With `schmidt_forms`, a dense gate that another pair's follows is put into that form (see
+  // entangler.h). What this leaves on a wire joins the next gate there if that is dense, and else
+  // the fuser puts it back.
+  explicit Merger(Frame& frame, bool schmidt_forms = false)
+      : frame_(frame), schmidt_forms_(schmidt_forms), wires_(frame.map().size()) {}
 
   void apply(const Action& action);
 
@@ -40,10 +44,11 @@ class Merger {
   };
 
   void append(int low, int high, const Two& gate, int cx_target = -1);
-  void close_run(int qubit);
+  void close_run(int qubit, bool in_schmidt_form);
   static void multiply_out(std::vector<Piece>& run);
 
   Frame& frame_;
+  bool schmidt_forms_;
   std::vector<Wire> wires_;
 };
 

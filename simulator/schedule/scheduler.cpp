@@ -22,7 +22,7 @@ Scheduler::Scheduler(Gates gates, const PassLimits& limits, const QubitMap& map,
       limits_(limits),
       address_bits_(map.size()),
       frame_(map),
-      merger_(frame_),
+      merger_(frame_, Effort(limits, map.size()).schmidt_forms),
       window_(Effort(limits, map.size()).window),
       placement_(map.live_bits),
       stages_(stage) {

@@ -1,6 +1,7 @@
 // What plans for an H100 cost. They depend on nothing but the circuit, so the figures are exact.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -120,6 +121,33 @@ TEST(Cost, OfLaddersStaysLowOnAChipWithoutCx) {
   });
   EXPECT_LE(cost_of(with_cz).passes, 2 * plain.passes);
   EXPECT_LE(cost_of(with_ecr).passes, 2 * plain.passes);
+}
+
+// All but the last gate of each wire, and what they leave on the wires costs no step.
+TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
+  const Circuit circuit = make_family("qv", 20);
+  const Wires wires = Wires::all(20);
+  schedule::Scheduler scheduler(CircuitGates(circuit, wires),
+                                {.tile_bits = 15,
+                                 .run_bits = 6,
+                                 .block_width = 2,
+                                 .selectors = 4,
+                                 .tile_selectors = 4,
+                                 .table_selectors = 8,
+                                 .break_even_bits = 15},
+                                schedule::QubitMap(20));
+  std::size_t steps = 0;
+  std::size_t dense = 0;
+  while (scheduler.advance()) {
+    for (const kernels::Step& step : scheduler.pass().steps) {
+      const Complex* matrix = &scheduler.coefficients().values[step.matrix.offset];
+      ++steps;
+      if (step.width() != 2 || std::count_if(matrix, matrix + 16, schedule::negligible) != 2)
+        ++dense;
+    }
+  }
+  EXPECT_LE(steps, circuit.ops().size());
+  EXPECT_LE(dense, 12);
 }
 
 TEST(Cost, OfXCxAndSwapIsNothing) {

@@ -118,6 +118,25 @@ TEST_P(Rewrites, KeepTheGatesOfAChip) {
             200);
 }
 
+// Among them are gates that take |00> to a product state or to a Bell state, whose Schmidt forms
+// are not unique.
+TEST_P(Rewrites, KeepDensePairs) {
+  check_mix({.gates = {"unitary", "unitary", "unitary", "cx", "rzz", "h"}, .max_width = 2}, 100);
+  for (const double turn : {0.0, 1e-15, 1e-8, std::numbers::pi / 2 - 1e-8, std::numbers::pi / 2}) {
+    Rng rng(1);
+    Circuit circuit = entangler(8);
+    for (int i = 0; i < 40; ++i) {
+      const int a = 3 * i % 8;
+      const int b = (a + 1 + i % 2) % 8;
+      circuit.append("rxx", {a, b}, {turn});
+      for (const int qubit : {a, b}) {
+        circuit.append({.gate = "unitary", .qubits = {qubit}, .matrix = random_unitary(1, rng)});
+      }
+    }
+    check({circuit});
+  }
+}
+
 TEST_P(Rewrites, KeepMatricesThatAreNotUnitary) {
   const double root = std::sqrt(0.5);
   const std::vector<std::vector<Complex>> matrices{

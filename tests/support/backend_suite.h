@@ -57,6 +57,18 @@ TEST_P(BackendSuite, RunsStepsCrowdedWithTablesAndSelectors) {
   }
 }
 
+TEST_P(BackendSuite, RunsMatricesInSchmidtForm) {
+  for (int round = 0; round < 40; ++round) {
+    const int qubits = round == 0 ? tiled_qubits() : 11;
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    check_pass(qubits, {.address_bits = bits,
+                        .live_bits = bits,
+                        .min_width = 2,
+                        .max_width = 2,
+                        .schmidt_forms = true});
+  }
+}
+
 TEST_P(BackendSuite, GrowsTheStateWithoutReadingWhatIsNotLive) {
   const int qubits = tiled_qubits();
   const int tile_bits = limits(qubits).tile_bits;

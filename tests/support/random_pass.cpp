@@ -1,6 +1,7 @@
 #include "tests/support/random_pass.h"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <utility>
 #include <vector>
@@ -85,6 +86,12 @@ class PassGenerator {
       }
       step.coordinates.push_back(coordinate);
     }
+    if (recipe_.schmidt_forms && width == 2 && between(0, 1) == 0) {
+      step.has_matrix = true;
+      step.matrix = choice(step, 0);
+      for (auto& row : rows_) add_schmidt_form(row);
+      return step;
+    }
     if (recipe_.guards && between(0, 3) == 0) {
       for (int i = between(1, 4); i > 0; --i) step.guards.push_back(constant_parity(step));
     }
@@ -155,6 +162,24 @@ class PassGenerator {
         row.insert(row.end(), matrix.begin(), matrix.end());
       }
     }
+  }
+
+  // Complex rotations of three rows, and a real one of the fourth with one of them.
+  void add_schmidt_form(std::vector<Complex>& out) {
+    std::array<Complex, 16> matrix{};
+    std::array<Complex*, 4> rows{};
+    for (Index i = 0; i < 4; ++i) (rows[i] = &matrix[4 * i])[i] = 1;
+    for (int i = 1; i < 4; ++i) std::swap(rows[i], rows[between(0, i)]);
+    const auto turn = [&](int upper, int lower, double by, double phase) {
+      rotate(rows[upper], rows[lower], 4, std::cos(by), std::sin(by) * std::polar(1.0, phase));
+    };
+    for (const int upper : {1, 2, 1}) {
+      const double by = angle();
+      turn(upper, upper + 1, by, angle());
+    }
+    turn(0, 1, angle(), 0);
+    if (const int other = between(1, 12); other < 4) turn(0, other, 1e-4, other);
+    out.insert(out.end(), matrix.begin(), matrix.end());
   }
 
   static void rotate(Complex* upper, Complex* lower, Index size, double cosine, Complex sine) {

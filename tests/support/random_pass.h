@@ -16,6 +16,8 @@ struct PassRecipe {
   int max_width = kernels::kMaxFusedWidth;
   bool guards = true;
   bool crowded = false;  // Selectors and tables up to the format's limits, not the back end's.
+  // Half of the steps of width 2 are a lone matrix that takes one place to two, or very nearly so.
+  bool schmidt_forms = false;
   bool rearranges = false;
   bool unitary = true;
   std::size_t coefficient_rows = 1;  // With one, the row stride is zero.

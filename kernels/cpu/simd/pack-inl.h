@@ -9,8 +9,11 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "kernels/cpu/layout.h"
 
@@ -70,10 +73,11 @@ HWY_INLINE Pack<Real> multiply_add(const Pack<Real>& a, const Pack<Real>& x,
 }
 
 // Row m holds i ^ m at i.
+template <class Number>
 alignas(64) inline constexpr auto kXorTable = [] {
-  std::array<std::array<std::int32_t, kMaxLanes>, kMaxLanes> table{};
+  std::array<std::array<Number, kMaxLanes>, kMaxLanes> table{};
   for (int m = 0; m < kMaxLanes; ++m) {
-    for (int i = 0; i < kMaxLanes; ++i) table[m][i] = i ^ m;
+    for (int i = 0; i < kMaxLanes; ++i) table[m][i] = static_cast<Number>(i ^ m);
   }
   return table;
 }();
@@ -86,10 +90,53 @@ HWY_INLINE Pack<Real> xor_lanes(const Pack<Real>& pack, Index mask) {
     return pack;
   } else {
     const hn::Repartition<float, Tag<Real>> words;
-    const auto order = hn::SetTableIndices(words, kXorTable[mask * (sizeof(Real) / 4)].data());
+    const auto order =
+        hn::SetTableIndices(words, kXorTable<std::int32_t>[mask * (sizeof(Real) / 4)].data());
     return {hn::BitCast(Tag<Real>(), hn::TableLookupLanes(hn::BitCast(words, pack.re), order)),
             hn::BitCast(Tag<Real>(), hn::TableLookupLanes(hn::BitCast(words, pack.im), order))};
   }
+}
+
+// xor_lanes() for a mask that a loop does not change. On AVX2 a shuffle within the halves of a
+// vector, or one that swaps them, costs AMD's processors half as much as one that may do anything.
+template <class Real>
+HWY_INLINE Pack<Real> xor_lanes_by_fixed(const Pack<Real>& pack, Index mask) {
+#if HWY_TARGET == HWY_AVX2
+  constexpr Index kHalf = kLanes<Real> / 2;
+  if (mask == kHalf) return {hn::SwapAdjacentBlocks(pack.re), hn::SwapAdjacentBlocks(pack.im)};
+  if (mask < kHalf) {
+    const hn::Repartition<std::uint8_t, Tag<Real>> bytes;
+    const auto order = hn::LoadDup128(bytes, kXorTable<std::uint8_t>[mask * sizeof(Real)].data());
+    return {hn::BitCast(Tag<Real>(), hn::TableLookupBytes(hn::BitCast(bytes, pack.re), order)),
+            hn::BitCast(Tag<Real>(), hn::TableLookupBytes(hn::BitCast(bytes, pack.im), order))};
+  }
+#endif
+  return xor_lanes(pack, mask);
+}
+
+// Cuts two vectors into runs of kRun lanes, and collects the even runs in `a` and the odd ones in
+// `b`, or with kBack undoes that. It works on pieces of two runs, or of 16 bytes, which is one
+// instruction a vector on every target. Highway lacks some of them.
+template <int kRun, bool kBack, class Real>
+HWY_INLINE void unzip(Vector<Real>& a, Vector<Real>& b) {
+  constexpr int kCount = kLanes<Real>;
+  using Lanes [[gnu::vector_size(kCount * sizeof(Real))]] = Real;
+  constexpr auto source = [](int lane, int half) {
+    constexpr int kRuns = std::max<int>(2, 16 / sizeof(Real) / kRun);  // Of a piece.
+    const int run = lane / kRun % kRuns;
+    const int from = kBack ? run % 2 * kRuns + (half * kRuns + run) / 2 : 2 * run + half;
+    return lane + (from % kRuns - run) * kRun + from / kRuns * kCount;
+  };
+  Lanes in[2];
+  std::memcpy(in, &a, sizeof(a));
+  std::memcpy(in + 1, &b, sizeof(b));
+  [&]<int... kLane>(std::integer_sequence<int, kLane...>) HWY_ATTR {
+    const Lanes out[] = {__builtin_shufflevector(in[0], in[1], source(kLane, 0)...),
+                         __builtin_shufflevector(in[0], in[1], source(kLane, 1)...)};
+    std::memcpy(&a.raw, out, sizeof(a));
+    std::memcpy(&b.raw, out + 1, sizeof(b));
+  }
+  (std::make_integer_sequence<int, kCount>());
 }
 
 // The pack that holds `offset`, shuffled so that this cell is in lane 0.

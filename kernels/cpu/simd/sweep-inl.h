@@ -7,6 +7,7 @@
 #define QSTRIDE_SWEEP_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -18,15 +19,42 @@ namespace qstride::kernels::cpu::HWY_NAMESPACE {
 
 inline constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
+// The coefficient vectors of a matrix. Loads bind a sweep sooner than its products do, so the first
+// few are copied to registers. The others are read in place.
+template <int kHeld, class Real>
+class Entries {
+ public:
+  HWY_INLINE explicit Entries(const Real* numbers) : numbers_(numbers) {
+#pragma GCC unroll 32
+    for (int i = 0; i < kHeld; ++i) held_[i] = load_vector(numbers, i);
+  }
+
+  HWY_INLINE Vector<Real> operator[](int i) const {
+    return i < kHeld ? held_[i] : load_vector(numbers_, i);
+  }
+
+ private:
+  const Real* numbers_;
+  Vector<Real> held_[kHeld + 1];
+};
+
+constexpr int held_vectors(SweepKind kind, bool has_phases) {
+  if (kind.width() == 0) return 0;
+  if (kind.matrix_vectors() <= kRegisters / 2) return kind.matrix_vectors();
+  // Each place takes a register for each vector of an entry, and a row's sums take a few more.
+  const int busy = kind.form == kSchmidt ? 11 : (std::max(kind.vectors_per_entry(), 2) << 2) + 2;
+  return has_phases ? 0 : std::min(kRegisters - busy, kind.matrix_vectors());
+}
+
 // One row of a matrix whose entries are each real or imaginary.
-template <int kPlaces, class Real>
-HWY_INLINE Pack<Real> checkered_row(const Vector<Real>* entries, const Pack<Real>* x, Form form,
-                                    int row) {
-  const Vector<Real> diagonal = entries[row];
+template <int kPlaces, int kHeld, class Real>
+HWY_INLINE Pack<Real> checkered_row(const Entries<kHeld, Real>& entries, const Pack<Real>* x,
+                                    Form form, int row) {
+  const Vector<Real> diagonal = entries[row * kPlaces + row];
   Pack<Real> y{hn::Mul(diagonal, x[row].re), hn::Mul(diagonal, x[row].im)};
 #pragma GCC unroll 4
   for (int apart = 1; apart < kPlaces; ++apart) {
-    const Vector<Real> entry = entries[row ^ apart];
+    const Vector<Real> entry = entries[row * kPlaces + (row ^ apart)];
     const Pack<Real>& other = x[row ^ apart];
     if (flips(form, apart)) {
       y = {hn::NegMulAdd(entry, other.im, y.re), hn::MulAdd(entry, other.re, y.im)};
@@ -37,35 +65,47 @@ HWY_INLINE Pack<Real> checkered_row(const Vector<Real>* entries, const Pack<Real
   return y;
 }
 
+// Rows side by side, whose entries start at `first`.
 // With s = a (re + im), (a + ib)(re + i im) = s - (a + b) im + i (s + (b - a) re).
-template <int kPlaces, class Real>
-HWY_INLINE Pack<Real> three_product_row(const Vector<Real>* entries, const Pack<Real>* x) {
-  Vector<Real> shared = hn::Mul(entries[0], hn::Add(x[0].re, x[0].im));
-#pragma GCC unroll 4
-  for (int place = 1; place < kPlaces; ++place) {
-    shared = hn::MulAdd(entries[3 * place], hn::Add(x[place].re, x[place].im), shared);
-  }
-  Pack<Real> y{shared, shared};
+template <int kRows, int kPlaces, int kHeld, class Real>
+HWY_INLINE void three_product_rows(const Entries<kHeld, Real>& entries, int first,
+                                   const Pack<Real>* x, Pack<Real>* y) {
 #pragma GCC unroll 4
   for (int place = 0; place < kPlaces; ++place) {
-    y.re = hn::NegMulAdd(entries[3 * place + 1], x[place].im, y.re);
-    y.im = hn::MulAdd(entries[3 * place + 2], x[place].re, y.im);
+    const Vector<Real> sum = hn::Add(x[place].re, x[place].im);
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) {
+      const Vector<Real> a = entries[first + 3 * (row * kPlaces + place)];
+      y[row].re = y[row].im = place == 0 ? hn::Mul(a, sum) : hn::MulAdd(a, sum, y[row].re);
+    }
   }
-  return y;
+#pragma GCC unroll 4
+  for (int place = 0; place < kPlaces; ++place) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) {
+      const int at = first + 3 * (row * kPlaces + place);
+      y[row] = {hn::NegMulAdd(entries[at + 1], x[place].im, y[row].re),
+                hn::MulAdd(entries[at + 2], x[place].re, y[row].im)};
+    }
+  }
 }
 
-template <SweepKind kKind, class Real>
-HWY_INLINE Pack<Real> matrix_row(const Vector<Real>* matrix, const Pack<Real>* x, int row) {
+template <SweepKind kKind, int kHeld, class Real>
+HWY_INLINE Pack<Real> matrix_row(const Entries<kHeld, Real>& entries, const Pack<Real>* x,
+                                 int row) {
   constexpr int kPlaces = 1 << kKind.width();
-  const Vector<Real>* entries = matrix + row * kPlaces * kKind.vectors_per_entry();
+  const int at = row * kPlaces * kKind.vectors_per_entry();
   if constexpr (kPlaces == 1) {
     return x[0];
   } else if constexpr (kKind.form != kDense) {
     return checkered_row<kPlaces>(entries, x, kKind.form, row);
   } else if constexpr (kKind.vectors_per_entry() == 3) {
-    return three_product_row<kPlaces>(entries, x);
+    Pack<Real> y;
+    three_product_rows<1, kPlaces>(entries, at, x, &y);
+    return y;
   } else {
-    return multiply_add({entries[2], entries[3]}, x[1], multiply({entries[0], entries[1]}, x[0]));
+    return multiply_add({entries[at + 2], entries[at + 3]}, x[1],
+                        multiply({entries[at], entries[at + 1]}, x[0]));
   }
 }
 
@@ -76,11 +116,7 @@ HWY_INLINE void sweep_group(const Walk& columns, const Index* strides, const Pac
   constexpr int kPacks = 1 << kKind.pack_width;
   constexpr int kPlaces = 1 << kKind.width();
   constexpr Index kLaneMask = kKind.retwists ? kLanes<Real> - 1 : 0;
-  // A matrix that fits into half of the registers is copied there; a larger one is read in place.
-  constexpr bool kHeld = kKind.matrix_vectors() <= kRegisters / 2 && kPlaces > 1;
-  Vector<Real> held[kKind.matrix_vectors()];
-  for (int i = 0; kHeld && i < kKind.matrix_vectors(); ++i) held[i] = load_vector(coefficients, i);
-  const Vector<Real>* matrix = kHeld ? held : reinterpret_cast<const Vector<Real>*>(coefficients);
+  const Entries<held_vectors(kKind, kHasPhases), Real> entries(coefficients);
   for (const Index offset : columns.from(first)) {
     Pack<Real> x[kPlaces];
 #pragma GCC unroll 4
@@ -91,13 +127,65 @@ HWY_INLINE void sweep_group(const Walk& columns, const Index* strides, const Pac
     }
 #pragma GCC unroll 4
     for (int place = kPacks; place < kPlaces; ++place) {
-      x[place] = xor_lanes(x[place % kPacks], strides[place - place % kPacks]);
+      x[place] = xor_lanes_by_fixed(x[place % kPacks], strides[place - place % kPacks]);
     }
 #pragma GCC unroll 4
     for (int row = 0; row < kPacks; ++row) {
-      store_pack(matrix_row<kKind>(matrix, x, row),
+      store_pack(matrix_row<kKind>(entries, x, row),
                  buffer + ((offset ^ strides[row]) & ~kLaneMask));
     }
+  }
+}
+
+// Trades a bit of the lane for bit kAxis of the packs' numbers, or with kBack undoes that.
+template <int kAxis, bool kBack, class Real>
+HWY_INLINE void trade_lane_bit(Index lane_bit, Pack<Real>* x) {
+  const auto trade = [&]<int kRun>(std::integral_constant<int, kRun>) HWY_ATTR {
+    if constexpr (kRun < kLanes<Real>) {
+#pragma GCC unroll 2
+      for (const int low : {0, 2 >> kAxis}) {
+        unzip<kRun, kBack, Real>(x[low].re, x[low + (1 << kAxis)].re);
+        unzip<kRun, kBack, Real>(x[low].im, x[low + (1 << kAxis)].im);
+      }
+    }
+  };
+  if (lane_bit == 1) {
+    trade(std::integral_constant<int, 1>());
+  } else if (lane_bit == 2 && kLanes<Real> > 2) {
+    trade(std::integral_constant<int, 2>());
+  } else if (lane_bit == 4 || kLanes<Real> <= 8) {
+    trade(std::integral_constant<int, 4>());
+  } else {
+    trade(std::integral_constant<int, 8>());
+  }
+}
+
+// A sweep of the form kSchmidt has one set and no tables, so a block is one group. The form holds
+// only where each pack has one place, so directions within a pack are traded for spare ones.
+template <class Real, SweepKind kKind>
+void sweep_schmidt_block(const Sweep& sweep, const Real* numbers, Real* buffer, Cursor origin) {
+  constexpr int kPackWidth = kKind.pack_width;
+  const auto [first, second] = sweep.strides;
+  const Index one = kPackWidth > 0 ? first : sweep.spares[1];
+  const Index two = kPackWidth > 1 ? second : sweep.spares[0];
+  const Index strides[] = {0, one, two, one ^ two};
+  const Entries<held_vectors(kKind, false), Real> entries(numbers + sweep.matrix.offset);
+  for (const Index offset : sweep.columns.from(origin)) {
+    Pack<Real> x[4];
+    Pack<Real> y[4];
+#pragma GCC unroll 4
+    for (int place = 0; place < 4; ++place)
+      x[place] = load_pack(buffer + (offset ^ strides[place]));
+    if constexpr (kPackWidth < 1) trade_lane_bit<0, false>(first, x);
+    if constexpr (kPackWidth < 2) trade_lane_bit<1, false>(second, x);
+    three_product_rows<3, 3>(entries, kMixVectors, x + 1, y + 1);
+    y[0] = {hn::MulAdd(entries[1], y[3].re, hn::Mul(entries[0], x[0].re)),
+            hn::MulAdd(entries[1], y[3].im, hn::Mul(entries[0], x[0].im))};
+    y[3] = {hn::MulAdd(entries[2], x[0].re, y[3].re), hn::MulAdd(entries[2], x[0].im, y[3].im)};
+    if constexpr (kPackWidth < 2) trade_lane_bit<1, true>(second, y);
+    if constexpr (kPackWidth < 1) trade_lane_bit<0, true>(first, y);
+#pragma GCC unroll 4
+    for (int row = 0; row < 4; ++row) store_pack(y[row], buffer + (offset ^ strides[row]));
   }
 }
 
@@ -135,9 +223,13 @@ using SweepKernel = void (*)(const Sweep&, const Real*, Real*, Cursor);
 // Null for a kind that no sweep has.
 template <class Real, SweepKind kKind>
 constexpr SweepKernel<Real> kernel_if_possible() {
-  if constexpr (kKind.width() <= kMaxSweepWidth && bit(kKind.lane_width) <= kLanes<Real> &&
-                (!kKind.retwists || (kKind.pack_width > 0 && kLanes < Real >> 1)) &&
-                (kKind.form == kDense || (kKind.width() > 0 && kKind.form < 1 << kKind.width()))) {
+  if constexpr (kKind.form == kSchmidt && kKind.may_be_schmidt() &&
+                bit(kKind.lane_width) <= kLanes<Real>) {
+    return &sweep_schmidt_block<Real, kKind>;
+  } else if constexpr (kKind.width() <= kMaxSweepWidth && bit(kKind.lane_width) <= kLanes<Real> &&
+                       (!kKind.retwists || (kKind.pack_width > 0 && kLanes < Real >> 1)) &&
+                       (kKind.form == kDense ||
+                        (kKind.width() > 0 && kKind.form < 1 << kKind.width()))) {
     return &sweep_block<Real, kKind>;
   } else {
     return nullptr;
