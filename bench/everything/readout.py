@@ -91,7 +91,8 @@ def measures(setting: Setting) -> Iterator[Race]:
     for task, ours, theirs in cases:
 
         def waited(call: Any = theirs) -> Any:
-            return setting.on_host(xp.asarray(call()))
+            answer = call()
+            return setting.on_host(answer) if isinstance(answer, xp.ndarray) else answer
 
         is_right = near(waited(), setting.tolerance)
         yield Race(task, f"{width} qubits", 2**width, {"Python": ours}, is_right, {library: waited})
