@@ -64,7 +64,7 @@ SharedCircuit::Snapshot bound(const SharedCircuit& circuit, py::handle params);
 
 py::list actions(const Circuit& circuit);
 py::dict to_python(const Timing& timing);
-py::object to_python(Result result);
+py::object to_python(Result result, int threads);  // They unpack its samples.
 
 // Wraps the method that Circuit already has for this gate.
 void speed_up_plain_calls(py::handle circuit_class, const Gate& gate);

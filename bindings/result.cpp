@@ -18,7 +18,7 @@ namespace {
 // The two views of the shots are made on first use. An unpickled result has only those.
 class LazyResult {
  public:
-  explicit LazyResult(Result result) : result_(std::move(result)) {}
+  LazyResult(Result result, int threads) : result_(std::move(result)), threads_(threads) {}
 
   explicit LazyResult(const py::tuple& pickled) : counts_(pickled[0]), samples_(pickled[1]) {
     result_.num_qubits = pickled[2].cast<int>();
@@ -67,7 +67,7 @@ class LazyResult {
     if (!samples_) {
       py::array_t<std::uint8_t> bits({result_.samples.shots(), result_.samples.width()});
       const std::span out(bits.mutable_data(), static_cast<std::size_t>(bits.size()));
-      without_gil([&] { result_.samples.unpack(out); });
+      without_gil([&] { result_.samples.unpack(out, threads_); });
       samples_ = std::move(bits);
     }
     return samples_;
@@ -88,6 +88,7 @@ class LazyResult {
   using NamedBits = std::tuple<std::string, int, int>;
 
   Result result_;
+  int threads_ = 1;
   py::object counts_;
   py::object samples_;
 };
@@ -99,7 +100,9 @@ py::dict to_python(const Timing& timing) {
                   py::arg("readout") = timing.readout);
 }
 
-py::object to_python(Result result) { return py::cast(LazyResult(std::move(result))); }
+py::object to_python(Result result, int threads) {
+  return py::cast(LazyResult(std::move(result), threads));
+}
 
 void bind_result(py::module_& module) {
   using Self = const LazyResult&;

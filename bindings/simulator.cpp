@@ -54,19 +54,21 @@ py::object run(const Simulator& simulator, const SharedCircuit& circuit, py::han
                py::handle observables, py::handle initial_state) {
   const RunOptions options =
       run_options(simulator, shots, seed, noise, method, observables, initial_state);
+  const int threads = simulator.options().threads;
   if (!has_parameters(circuit, params)) {
     const auto snapshot = circuit.snapshot();
     Result result = without_gil([&] { return simulator.run(*snapshot, options); });
     warn(result.warnings);
-    return to_python(std::move(result));
+    return to_python(std::move(result), threads);
   }
   const Params given(circuit, params);
   const SweepResult sweep =
       without_gil([&] { return simulator.sweep(given.ansatz(), given.rows(), options); });
   warn(sweep.all.warnings);
-  if (!given.batched()) return to_python(sweep.row(0));
+  if (!given.batched()) return to_python(sweep.row(0), threads);
   py::list results;
-  for (std::size_t row = 0; row < sweep.rows; ++row) results.append(to_python(sweep.row(row)));
+  for (std::size_t row = 0; row < sweep.rows; ++row)
+    results.append(to_python(sweep.row(row), threads));
   return results;
 }
 

@@ -6,6 +6,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -17,6 +18,7 @@
 #include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
 #include "bindings/state_arrays.h"
+#include "kernels/cpu/pages.h"
 #include "simulator/ranks/agreement.h"
 #include "simulator/ranks/job.h"
 #include "simulator/simulator.h"
@@ -37,11 +39,28 @@ std::string_view precision(const State& state) { return to_string(get<&State::pr
 
 // Hands the vector's memory to NumPy.
 template <class T>
-py::array_t<T> as_array(std::vector<T> values, std::vector<std::size_t> shape = {}) {
-  if (shape.empty()) shape = {values.size()};
+py::array_t<T> as_array(std::vector<T> values) {
   auto* owned = new std::vector<T>(std::move(values));
   const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
-  return py::array_t<T>(shape, owned->data(), owner);
+  return py::array_t<T>(std::ssize(*owned), owned->data(), owner);
+}
+
+// An array with so many axes of 2^qubits, which `write` fills without the GIL. Its memory is taken
+// only once the qubits have been checked, and is not cleared.
+template <class T, class Write>
+py::array_t<T> written_array(int axes, std::size_t qubits, Write write) {
+  std::unique_ptr<std::byte[]> memory;
+  without_gil([&] {
+    write([&](std::size_t count) {
+      memory = std::make_unique_for_overwrite<std::byte[]>(count * sizeof(T));
+      kernels::cpu::ask_for_huge_pages(memory.get(), count * sizeof(T));
+      return reinterpret_cast<T*>(memory.get());
+    });
+  });
+  const py::capsule owner(memory.get(),
+                          [](void* first) { delete[] static_cast<std::byte*>(first); });
+  const auto* const first = reinterpret_cast<T*>(memory.release());
+  return py::array_t<T>(std::vector(axes, py::ssize_t{1} << qubits), first, owner);
 }
 
 py::array amplitudes(const State& state, py::handle indices) {
@@ -58,9 +77,9 @@ std::vector<int> qubits_or_all(const State& state, py::handle qubits) {
 
 py::array reduced(const State& state, py::handle qubits) {
   const std::vector<int> numbers = qubits_or_all(state, qubits);
-  auto entries = without_gil([&] { return state.reduced(numbers, check_signals()); });
-  const std::size_t size = std::size_t{1} << numbers.size();
-  return as_array(std::move(entries), {size, size});
+  return written_array<Complex>(2, numbers.size(), [&](const auto& room) {
+    state.write_reduced(numbers, room, check_signals());
+  });
 }
 
 double entropy(const State& state, py::handle qubits) {
@@ -96,7 +115,8 @@ py::object state_variance(const State& state, py::handle observable) {
 
 py::array probabilities(const State& state, py::handle qubits) {
   const std::vector<int> numbers = qubits_or_all(state, qubits);
-  return as_array(without_gil([&] { return state.probabilities(numbers); }));
+  return written_array<double>(1, numbers.size(),
+                               [&](const auto& room) { state.write_probabilities(numbers, room); });
 }
 
 py::object state_expectation(const State& state, py::handle observable) {
@@ -108,7 +128,8 @@ py::object state_expectation(const State& state, py::handle observable) {
 py::object sample(const State& state, py::handle shots, py::handle seed) {
   const std::uint64_t count = whole_number<std::uint64_t>("shots", shots, 0, kMaxShots);
   const auto number = optional_whole_number<std::uint64_t>("seed", seed);
-  return to_python(without_gil([&] { return state.sample(count, number, check_signals()); }));
+  return to_python(without_gil([&] { return state.sample(count, number, check_signals()); }),
+                   state.options().threads);
 }
 
 State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle params) {

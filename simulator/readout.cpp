@@ -87,7 +87,8 @@ std::vector<std::complex<double>> Readout::amplitudes(
   return all;
 }
 
-std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_bits) const {
+void Readout::probabilities(std::span<const int> qubits, int row_bits,
+                            const std::function<double*(std::size_t)>& room) const {
   check_qubits(qubits, wires_.num_qubits());
   require_host_memory("the probabilities",
                       std::ldexp(2.0 * sizeof(double), static_cast<int>(qubits.size())));
@@ -101,11 +102,9 @@ std::vector<double> Readout::probabilities(std::span<const int> qubits, int row_
     columns.push_back(bit(map_.size() + b));
     effects.push_back(bit(outcome.size() + b));
   }
-  std::vector<double> all;
-  kernels::cpu::reserve_more(all, bit(outcome.size() + row_bits));
-  all.resize(bit(outcome.size() + row_bits));
-  sum_by_outcome(backend_, {0, columns}, {kernels::value_at(outcome, 0), effects}, all);
-  return all;
+  const std::size_t count = bit(outcome.size() + row_bits);
+  sum_by_outcome(backend_, {0, columns}, {kernels::value_at(outcome, 0), effects},
+                 {room(count), count});
 }
 
 // A column either reaches new outcomes, or is joined by lower ones to change none.
@@ -144,6 +143,7 @@ void sum_by_outcome(kernels::Backend& backend, const kernels::AffineRange& addre
   std::vector<double> sums(bit(effects.size()));
   backend.marginal({addresses.origin, columns}, kept, sums);
 
+  if (sums.size() < out.size()) std::ranges::fill(out, 0.0);
   Index place = outcomes.origin;
   for (Index i = 0; i < sums.size(); ++i) {
     if (i > 0) place ^= effects.vectors()[std::countr_zero(i)];

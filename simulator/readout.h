@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -33,8 +34,10 @@ class Readout {
 
   std::vector<std::complex<double>> amplitudes(std::span<const std::uint64_t> indices) const;
 
-  // Those of each of the first 2^row_bits rows, one row after another.
-  std::vector<double> probabilities(std::span<const int> qubits, int row_bits = 0) const;
+  // Those of each of the first 2^row_bits rows, one row after another. They go to the memory that
+  // `room` returns for so many numbers.
+  void probabilities(std::span<const int> qubits, int row_bits,
+                     const std::function<double*(std::size_t)>& room) const;
 
   // <psi|P|psi> of each term, times its weight, for each of the first rows, one row after another.
   // A row is taken as it is, without normalising it.
@@ -74,7 +77,7 @@ class Readout {
 };
 
 // Sums |amplitude|^2 over live addresses, whose columns' highest bits ascend, by the outcome that
-// has the same number. Outcomes that none reaches are left as they are.
+// has the same number. Outcomes that none reaches get zero.
 void sum_by_outcome(kernels::Backend& backend, const kernels::AffineRange& addresses,
                     const kernels::AffineRange& outcomes, std::span<double> out);
 

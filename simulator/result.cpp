@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "gates/errors.h"
+#include "kernels/cpu/pages.h"
+#include "kernels/cpu/team.h"
 #include "simulator/tally.h"
 
 namespace qstride {
@@ -12,7 +14,7 @@ namespace {
 
 // A byte for each bit, eight at a time.
 template <bool kAsText>
-void write_bytes(const Samples& samples, std::span<std::byte> out) {
+void write_bytes(const Samples& samples, std::span<std::byte> out, int threads) {
   static constexpr auto kBytesOf = [] {
     std::array<std::array<char, 8>, 256> table{};
     for (int value = 0; value < 256; ++value) {
@@ -32,35 +34,38 @@ void write_bytes(const Samples& samples, std::span<std::byte> out) {
   constexpr std::size_t kShotsAtOnce = 256;
   const std::size_t words = (width + 63) / 64;
   const std::size_t groups = (width + 7) / 8;
-  std::vector<std::uint64_t> packed;
-  std::vector<std::array<char, 8>> lines;
-  for (std::size_t first = 0; first < samples.shots(); first += kShotsAtOnce) {
-    const std::size_t count = std::min(kShotsAtOnce, samples.shots() - first);
-    packed.resize(count * words);
-    lines.resize(count * groups);
-    samples.pack(first, packed);
-    for (std::size_t group = 0; group < groups; ++group) {
-      const std::uint64_t* from = &packed[group / 8];
-      auto* to = &lines[kAsText ? groups - 1 - group : group];
-      for (std::size_t shot = 0; shot < count; ++shot) {
-        to[shot * groups] = kBytesOf[from[shot * words] >> group % 8 * 8 & 255];
-      }
-    }
-    const auto bytes = std::as_bytes(std::span(lines)).subspan(kAsText ? 8 * groups - width : 0);
-    for (std::size_t shot = 0; shot < count; ++shot) {
-      std::memcpy(&out[(first + shot) * width], &bytes[shot * 8 * groups], width);
-    }
-  }
+  kernels::cpu::claim_pages(out, threads);
+  kernels::cpu::Team(threads).split(
+      samples.shots(), words, [&, width, words](std::size_t first, std::size_t last) {
+        std::vector<std::uint64_t> packed;
+        std::vector<char> lines(8 + std::min(kShotsAtOnce, last - first) * width + 8);
+        for (; first < last; first += kShotsAtOnce) {
+          const std::size_t count = std::min(kShotsAtOnce, last - first);
+          packed.resize(count * words);
+          samples.pack(first, packed);
+          // The highest group may reach into a neighbour, which is therefore written after it.
+          for (std::size_t group = groups; group-- > 0;) {
+            const std::uint64_t* const from = &packed[group / 8];
+            char* const to = &lines[kAsText ? width - 8 * group : 8 + 8 * group];
+            for (std::size_t i = 0; i < count; ++i) {
+              const std::size_t shot = kAsText ? count - 1 - i : i;
+              std::memcpy(to + shot * width, &kBytesOf[from[shot * words] >> group % 8 * 8 & 255],
+                          8);
+            }
+          }
+          std::memcpy(&out[first * width], &lines[8], count * width);
+        }
+      });
 }
 
 }  // namespace
 
-void Samples::unpack(std::span<std::uint8_t> out) const {
-  write_bytes<false>(*this, std::as_writable_bytes(out));
+void Samples::unpack(std::span<std::uint8_t> out, int threads) const {
+  write_bytes<false>(*this, std::as_writable_bytes(out), threads);
 }
 
 void Samples::spell(std::span<char> out) const {
-  write_bytes<true>(*this, std::as_writable_bytes(out));
+  write_bytes<true>(*this, std::as_writable_bytes(out), 1);
 }
 
 void Samples::pack(std::size_t first, std::span<std::uint64_t> out) const {

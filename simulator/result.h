@@ -46,8 +46,9 @@ class Samples {
     return {{data_, data_.get() + first * words_}, shots, words_, sources_};
   }
 
-  // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c.
-  void unpack(std::span<std::uint8_t> out) const;
+  // Fills shots() rows of width() bytes, each 0 or 1; column c is classical bit c. With
+  // threads == 0 it takes all.
+  void unpack(std::span<std::uint8_t> out, int threads = 1) const;
 
   // The same with the characters of bit strings, which have bit 0 on the right.
   void spell(std::span<char> out) const;

@@ -129,12 +129,20 @@ std::vector<std::complex<double>> State::amplitudes(std::span<const std::uint64_
 }
 
 std::vector<double> State::probabilities(std::span<const int> qubits) const {
+  std::vector<double> all;
+  write_probabilities(qubits, [&](std::size_t count) { return kernels::cpu::grow_by(all, count); });
+  return all;
+}
+
+void State::write_probabilities(std::span<const int> qubits, const Room<double>& room) const {
   if (starts_job(options())) {
     return as_job(
-        options(), "probabilities", [&] { return probabilities(qubits); }, qubits);
+        options(), "probabilities", [&] { return write_probabilities(qubits, room); }, qubits);
   }
-  return impl_->read_outcomes(
-      [&](const Readout& readout) { return readout.probabilities(qubits); });
+  impl_->read_outcomes([&](const Readout& readout) {
+    readout.probabilities(qubits, 0,
+                          [&](std::size_t count) { return impl_->claim(room, count).data(); });
+  });
 }
 
 std::vector<double> State::expectations(std::span<const Observable> observables,

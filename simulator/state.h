@@ -56,6 +56,12 @@ class State {
   // The 2^k marginal probabilities; qubits[0] is the least significant bit of an outcome.
   std::vector<double> probabilities(std::span<const int> qubits) const;
 
+  // The same, into the memory that `room` returns for so many numbers. That need not be cleared,
+  // which saves a pass over a large result.
+  template <class Number>
+  using Room = std::function<Number*(std::size_t)>;
+  void write_probabilities(std::span<const int> qubits, const Room<double>& room) const;
+
   // Terms with X or Y on the same qubits share one read of the state.
   std::vector<double> expectations(std::span<const Observable> observables,
                                    const Progress& progress = {}) const;
@@ -66,12 +72,14 @@ class State {
   std::vector<double> variances(std::span<const Observable> observables,
                                 const Progress& progress = {}) const;
 
-  // The next four sum in double, give no memory to idle qubits, and move no amplitude.
+  // The next five sum in double, give no memory to idle qubits, and move no amplitude.
 
   // The 4^k entries of the density matrix of k qubits, row by row; qubits[0] is the least
   // significant bit of an index.
   std::vector<std::complex<double>> reduced(std::span<const int> qubits,
                                             const Progress& progress = {}) const;
+  void write_reduced(std::span<const int> qubits, const Room<std::complex<double>>& room,
+                     const Progress& progress = {}) const;
 
   // Its von Neumann entropy, in bits.
   double entropy(std::span<const int> qubits, const Progress& progress = {}) const;

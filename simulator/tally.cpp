@@ -16,8 +16,7 @@ using Keys = std::vector<std::uint64_t>;
 
 Keys zeros(std::size_t count) {
   Keys keys;
-  kernels::cpu::reserve_more(keys, count);
-  keys.resize(count);
+  kernels::cpu::grow_by(keys, count);
   return keys;
 }
 

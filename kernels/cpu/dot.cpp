@@ -8,19 +8,18 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/cpu/buffer.h"
 #include "kernels/cpu/team.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
 namespace {
 
-constexpr int kDotTileBits = 12;
+constexpr int kDotTileBits = 10;  // Two buffers stay in the first-level cache.
 constexpr int kDotRunBits = 7;
 constexpr int kDotChunkBits = 3;  // Of the amplitudes that a loop takes at a time.
 constexpr Index kDotChunk = bit(kDotChunkBits);
-constexpr int kDotTaskBits = 4;   // In tiles.
-constexpr Index kDotAhead = 256;  // The amplitudes from a prefetch to its use.
+constexpr int kDotTaskBits = 6;   // In tiles.
+constexpr Index kDotAhead = 128;  // The amplitudes from a prefetch to its use.
 
 using Pair = double __attribute__((vector_size(16)));
 
@@ -31,9 +30,6 @@ std::vector<Index> all_combinations(std::span<const Index> columns) {
   }
   return offsets;
 }
-
-// The place in the buffer of a tile's ith amplitude. It spreads the runs over the cache's sets.
-constexpr Index buffer_cell(Index i) { return i ^ (i >> 8) << kDotChunkBits; }
 
 // A tile of each range in the order of its addresses, and how the two correspond.
 struct DotTiles {
@@ -54,9 +50,10 @@ struct DotTiles {
                                    [&](Index cell) { return cell >= bit(run_bits); });
     if (buffered) {
       const Basis by_ket(ket_rows);
-      for (Index& cell : cells) cell = buffer_cell(by_ket.expand(cell).selection);
-      ket_runs = all_combinations(std::span<const Index>(ket_rows).subspan(run_bits));
+      for (Index& cell : cells) cell = by_ket.expand(cell).selection;
     }
+    ket_runs =
+        all_combinations(std::span<const Index>(buffered ? ket_rows : cells).subspan(run_bits));
     bra_runs = all_combinations(std::span<const Index>(bra_rows).subspan(run_bits));
     run_cells = all_combinations(std::span<const Index>(cells).subspan(run_bits));
     cells_in_run = all_combinations(std::span<const Index>(cells).first(run_bits));
@@ -92,99 +89,115 @@ class DotSum {
   Pair crossed_{};
 };
 
+// Where the runs of a tile of one state start, and beyond them those of the next.
+struct DotRuns {
+  Index operator[](Index run) const { return firsts[run >> bits] ^ offsets[run & low_bits(bits)]; }
+
+  std::array<Index, 2> firsts;
+  const Index* offsets;
+  int bits;
+};
+
 template <class BraReal, class KetReal>
 class DotTask {
   using Bra = std::complex<BraReal>;
   using Ket = std::complex<KetReal>;
 
  public:
-  DotTask(const DotOperand& bra, const DotOperand& ket, const DotTiles& tiles)
+  DotTask(const AmplitudeRange& bra, const AmplitudeRange& ket, const DotTiles& tiles)
       : bra_(bra), ket_(ket), tiles_(tiles) {}
 
-  Complex sum(Index tile, Ket* buffer) const {
-    const Index in_run = low_bits(tiles_.run_bits);
-    const Index in_bra = start(bra_, tile);
-    Index cell = start(ket_, tile);
-    const auto* kets = static_cast<const Ket*>(ket_.amplitudes);
-    if (tiles_.buffered) {
-      fill(cell & ~in_run, buffer);
-      kets = buffer;
-      cell = buffer_cell(cell & in_run);
+  Complex sum(Index first, Index count) const {
+    const auto* const kets = static_cast<const Ket*>(ket_.amplitudes);
+    Complex sum = 0;
+    if (!tiles_.buffered) {
+      for (Index tile = first; tile < first + count; ++tile) {
+        sum += multiply<false>(tile, kets, start(ket_, tile), nullptr);
+      }
+      return sum;
     }
-    const Index last_tile = low_bits(static_cast<int>(ket_.range.columns.size()) - tiles_.bits);
-    return multiply(in_bra & ~in_run, kets, cell ^ tiles_.cells_in_run[in_bra & in_run],
-                    start(ket_, std::min(tile + 1, last_tile)));
+    alignas(64) std::array<KetReal, 4 << kDotTileBits> storage;
+    const auto buffer = [&](Index tile) {
+      return reinterpret_cast<Ket*>(storage.data()) + (tile % 2 << kDotTileBits);
+    };
+    const DotRuns runs = runs_of(ket_, tiles_.ket_runs, first);
+    const Index length = bit(tiles_.run_bits);
+    for (Index run = 0; run < tiles_.ket_runs.size(); ++run) {
+      std::copy_n(kets + (runs[run] & -length), length, buffer(first) + run * length);
+    }
+    for (Index tile = first; tile < first + count; ++tile) {
+      sum += multiply<true>(tile, buffer(tile), start(ket_, tile) % length, buffer(tile + 1));
+    }
+    return sum;
   }
 
  private:
-  Index start(const DotOperand& operand, Index tile) const {
-    return operand.range.origin ^ combine(operand.range.columns.subspan(tiles_.bits), tile);
+  // The tiles go round, so that those after the last can be read.
+  Index start(const AmplitudeRange& operand, Index tile) const {
+    const auto columns = operand.range.columns.subspan(tiles_.bits);
+    return operand.range.origin ^
+           combine(columns, tile & low_bits(static_cast<int>(columns.size())));
   }
 
-  Index ahead(Index run) const {
-    return std::min(run + (kDotAhead >> tiles_.run_bits), tiles_.bra_runs.size() - 1);
+  DotRuns runs_of(const AmplitudeRange& operand, const std::vector<Index>& offsets,
+                  Index tile) const {
+    return {{start(operand, tile), start(operand, tile + 1)},
+            offsets.data(),
+            tiles_.bits - tiles_.run_bits};
   }
 
-  void fill(Index first, Ket* buffer) const {
-    const auto* const kets = static_cast<const Ket*>(ket_.amplitudes);
-    const Index length = bit(tiles_.run_bits);
-    for (Index run = 0; run < tiles_.ket_runs.size(); ++run) {
-      const Ket* const from = kets + (first ^ tiles_.ket_runs[run]);
-      const Ket* const later = kets + (first ^ tiles_.ket_runs[ahead(run)]);
-      for (Index i = 0; i < length; i += kDotChunk) {
-        prefetch_chunk(later + i);
-        std::memcpy(buffer + buffer_cell(run * length + i), from + i, sizeof(Ket) << kDotChunkBits);
-      }
-    }
-  }
-
-  // While `kets` is the buffer, the ket's next tile is prefetched, so both states stream at once.
-  Complex multiply(Index first, const Ket* kets, Index first_cell, Index next_tile) const {
+  // While `partners` is one buffer, the ket's next tile goes to the other, so both states stream at
+  // once.
+  template <bool kBuffered>
+  Complex multiply(Index tile, const Ket* partners, Index first_cell, Ket* next) const {
     const auto* const bras = static_cast<const Bra*>(bra_.amplitudes);
+    const auto* const kets = static_cast<const Ket*>(ket_.amplitudes);
+    const DotRuns in_bra = runs_of(bra_, tiles_.bra_runs, tile);
+    const DotRuns in_ket = runs_of(ket_, tiles_.ket_runs, kBuffered ? tile + 1 : tile);
     const Index* const cells = tiles_.cells_in_run.data();
     const Index length = bit(tiles_.run_bits);
+    const Index ahead = std::min(kDotAhead >> tiles_.run_bits, tiles_.bra_runs.size());
+    first_cell ^= cells[in_bra[0] % length];
     std::array<DotSum, 2> sums;
     for (Index run = 0; run < tiles_.bra_runs.size(); ++run) {
-      const Bra* const from = bras + (first ^ tiles_.bra_runs[run]);
-      const Bra* const later = bras + (first ^ tiles_.bra_runs[ahead(run)]);
+      const Bra* const from = bras + (in_bra[run] & -length);
+      const Ket* const next_from = kets + (in_ket[run] & -length);
+      const Bra* const later_bras = bras + (in_bra[run + ahead] & -length);
+      const Ket* const later_kets = kets + (in_ket[run + ahead] & -length);
       const Index cell = first_cell ^ tiles_.run_cells[run];
-      const Index in_ket = tiles_.buffered ? next_tile ^ tiles_.ket_runs[run]
-                                           : first_cell ^ tiles_.run_cells[ahead(run)];
-      const Ket* const later_kets = static_cast<const Ket*>(ket_.amplitudes) + (in_ket & -length);
       Index i = 0;
       for (; i + kDotChunk <= length; i += bit(kDotChunkBits)) {
-        prefetch_chunk(later + i);
+        prefetch_chunk(later_bras + i);
         prefetch_chunk(later_kets + i);
+        if constexpr (kBuffered) {
+          std::memcpy(next + run * length + i, next_from + i, sizeof(Ket) << kDotChunkBits);
+        }
 #pragma GCC unroll 8
         for (Index j = 0; j < kDotChunk; ++j) {
-          sums[j % 2].add(from[i + j], kets[cell ^ cells[i + j]]);
+          sums[j % 2].add(from[i + j], partners[cell ^ cells[i + j]]);
         }
       }
-      for (; i < length; ++i) sums[0].add(from[i], kets[cell ^ cells[i]]);
+      for (; i < length; ++i) sums[0].add(from[i], partners[cell ^ cells[i]]);
     }
     return sums[0].value() + sums[1].value();
   }
 
-  const DotOperand& bra_;
-  const DotOperand& ket_;
+  const AmplitudeRange& bra_;
+  const AmplitudeRange& ket_;
   const DotTiles& tiles_;
 };
 
 template <class BraReal, class KetReal>
-Complex dot_of(const DotOperand& bra, const DotOperand& ket, int threads, const Poll& poll) {
-  using Ket = std::complex<KetReal>;
+Complex dot_of(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads,
+               const Poll& poll) {
   const int bits = static_cast<int>(bra.range.columns.size());
   const DotTiles tiles(bra.range, ket.range);
   const DotTask<BraReal, KetReal> work(bra, ket, tiles);
   const int task_bits = std::min(bits - tiles.bits, kDotTaskBits);
   std::vector<Complex> sums(bit(bits - tiles.bits - task_bits));
   const int workers = Team(threads).workers_for(sums.size(), bit(bits));
-  const Buffer buffers(tiles.buffered ? workers * sizeof(Ket) << tiles.bits : 0);
-  const auto sum_task = [&](Index task, int worker) {
-    Ket* const buffer = tiles.buffered ? buffers.as<Ket>() + worker * bit(tiles.bits) : nullptr;
-    Complex sum = 0;
-    for (Index i = 0; i < bit(task_bits); ++i) sum += work.sum(task << task_bits | i, buffer);
-    sums[task] = sum;
+  const auto sum_task = [&](Index task, int /*worker*/) {
+    sums[task] = work.sum(task << task_bits, bit(task_bits));
   };
   Team::run(workers, sums.size(), sum_task, poll);
   return std::accumulate(sums.begin(), sums.end(), Complex());
@@ -192,7 +205,7 @@ Complex dot_of(const DotOperand& bra, const DotOperand& ket, int threads, const 
 
 }  // namespace
 
-Complex dot(const DotOperand& bra, const DotOperand& ket, int threads, const Poll& poll) {
+Complex dot(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads, const Poll& poll) {
   if (bra.precision == ket.precision) {
     return bra.precision == Precision::kSingle ? dot_of<float, float>(bra, ket, threads, poll)
                                                : dot_of<double, double>(bra, ket, threads, poll);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/cpu/chunked_walk.h"
 #include "kernels/cpu/readout.h"
-#include "kernels/cpu/walk.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
@@ -28,11 +28,10 @@ Vectors nearest_first(std::span<const Index> columns) {
   return directions;
 }
 
-}  // namespace
-
-template <class Real>
-void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
-            std::complex<Real>* out, Team& team) {
+// Writes what `read` makes of each address. Addresses from `live_end` up are not prefetched.
+template <class Real, class Out, class Read>
+void gather_blocks(const std::complex<Real>* state, Index live_end, const AffineRange& range,
+                   Out* out, Team& team, Read read) {
   const int bits = static_cast<int>(range.columns.size());
   const int block_bits = std::min(bits, kBlockBits);
   const Vectors nearest = nearest_first(range.columns);
@@ -40,46 +39,78 @@ void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
 
   // The first block_bits directions span a block, and the others count blocks.
   Basis items(unit_vectors(std::min(bits, kRunBits)));
-  for (const Index direction : state_run) items.add(direction);
+  for (const Index direction : state_run) items.add(direction & ~low_bits(kRunBits));
   for (const Index direction : unit_vectors(bits)) items.add(direction);
   const auto within = std::span<const Index>(items.vectors()).first(block_bits);
   const auto between = std::span<const Index>(items.vectors()).subspan(block_bits);
 
   Basis read_order(state_run);
   for (const Index direction : within) read_order.add(direction);
-  Walk addresses;
-  Walk slots;
+  Vectors address_steps;
+  Vectors slot_steps;
   for (const Index direction : read_order.vectors()) {
-    addresses.add(combine(range.columns, direction));
-    slots.add(items.expand(direction).selection);
+    address_steps.push_back(combine(range.columns, direction));
+    slot_steps.push_back(items.expand(direction).selection);
   }
-  const Walk outputs(within);
+  const ChunkedWalk addresses(address_steps);
+  const ChunkedWalk slots(slot_steps);
+  // Only the first directions move within a run of the output, so it is copied as it is.
+  const int run_bits = std::min(bits, kRunBits);
+  const Walk runs(within.subspan(run_bits));
 
   team.split(bit(bits - block_bits), bit(block_bits), [&](Index first, Index last) {
-    std::array<Real, 2 << kBlockBits> storage;
-    auto* const block = reinterpret_cast<std::complex<Real>*>(storage.data());
+    alignas(64) std::array<std::byte, sizeof(Out) << kBlockBits> storage;
+    auto* const block = reinterpret_cast<Out*>(storage.data());
     for (Index number = first; number < last; ++number) {
       const Index item = combine(between, number);
       const Index next_item = number + 1 < last ? combine(between, number + 1) ^ item : 0;
       const Index next_address = combine(range.columns, next_item);
-      auto slot = slots.from(0);
-      for (const Index address : addresses.from(range.origin ^ combine(range.columns, item))) {
-        __builtin_prefetch(live.data() + ((address ^ next_address) & (live.size() - 1)));
-        block[*slot] = address < live.size() ? live[address] : Real{0};
+      auto slot = slots.chunks.from(0);
+      for (const Index chunk : addresses.chunks.from(range.origin ^ combine(range.columns, item))) {
+#pragma GCC unroll 8
+        for (Index i = 0; i < ChunkedWalk::kChunk; ++i) {
+          const Index address = chunk ^ addresses.offsets[i];
+          if (i * sizeof *state % 64 == 0) {
+            __builtin_prefetch(state + ((address ^ next_address) & (live_end - 1)));
+          }
+          block[*slot ^ slots.offsets[i]] = read(address);
+        }
         ++slot;
       }
-      const std::complex<Real>* amplitude = block;
-      for (const Index output : outputs.from(item)) {
-        __builtin_prefetch(out + (output ^ next_item));
-        out[output] = *amplitude++;
+      const Out* run = block;
+      for (const Index output : runs.from(item)) {
+        for (Index i = 0; i < bit(run_bits); i += 64 / sizeof(Out)) {
+          __builtin_prefetch(out + (output ^ next_item) + i);
+        }
+        std::copy_n(run, bit(run_bits), out + output);
+        run += bit(run_bits);
       }
     }
   });
+}
+
+}  // namespace
+
+template <class Real>
+void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
+            std::complex<Real>* out, Team& team) {
+  gather_blocks(live.data(), live.size(), range, out, team, [live](Index address) {
+    return address < live.size() ? live[address] : std::complex<Real>();
+  });
+}
+
+template <class Real>
+void gather_probabilities(const std::complex<Real>* state, const AffineRange& range, double* out,
+                          Team& team) {
+  gather_blocks(state, bit(kMaxIndexBits), range, out, team,
+                [state](Index address) { return probability(state[address]); });
 }
 
 template void gather(std::span<const std::complex<float>>, const AffineRange&, std::complex<float>*,
                      Team&);
 template void gather(std::span<const std::complex<double>>, const AffineRange&,
                      std::complex<double>*, Team&);
+template void gather_probabilities(const std::complex<float>*, const AffineRange&, double*, Team&);
+template void gather_probabilities(const std::complex<double>*, const AffineRange&, double*, Team&);
 
 }  // namespace qstride::kernels::cpu

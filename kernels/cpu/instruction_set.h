@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "kernels/cpu/program.h"
+#include "kernels/cpu/tridiagonal.h"
 
 namespace qstride::kernels::cpu {
 
@@ -37,8 +38,12 @@ struct InstructionSet {
   TileKernel<double> double_precision;
 
   // Of tridiagonalise(); see simd/reflect-inl.h.
-  void (*reflect_row)(std::size_t i, double* row, const double* vectors, double* product,
-                      std::size_t gap);
+  void (*reflect_band)(std::size_t band, Octet* squares, const Reflections* vectors,
+                       Octet* product);
+
+  // Of gram(); see simd/gram-inl.h.
+  void (*add_panel_products)(std::size_t lines, std::size_t depth, const double* left,
+                             const double* right, double* sums, std::size_t pitch);
 
   template <class Real>
   const TileKernel<Real>& kernel() const {

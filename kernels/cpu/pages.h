@@ -23,4 +23,12 @@ void reserve_more(std::vector<Item>& items, std::size_t more) {
   ask_for_huge_pages(items.data(), items.capacity() * sizeof(Item));
 }
 
+// Appends so many zeros in the same way, and returns the first.
+template <class Item>
+Item* grow_by(std::vector<Item>& items, std::size_t more) {
+  reserve_more(items, more);
+  items.resize(items.size() + more);
+  return items.data() + (items.size() - more);
+}
+
 }  // namespace qstride::kernels::cpu

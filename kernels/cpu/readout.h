@@ -22,6 +22,11 @@ template <class Real>
 void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
             std::complex<Real>* out, Team& team);
 
+// A marginal that sums nothing.
+template <class Real>
+void gather_probabilities(const std::complex<Real>* state, const AffineRange& range, double* out,
+                          Team& team);
+
 template <class Real>
 void marginal(const std::complex<Real>* state, const AffineRange& range, Index kept,
               std::span<double> out, Team& team);

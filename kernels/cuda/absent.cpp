@@ -1,5 +1,6 @@
 // Stands in for the CUDA back end in a build without it.
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/measures.h"
 #include "kernels/cuda/support.h"
 #include "kernels/cuda/transport.h"
 
@@ -18,6 +19,12 @@ void* stream() { refuse_without_cuda(); }
 void follow_stream(void* /*stream*/) { refuse_without_cuda(); }
 void wait_for_all_streams() { refuse_without_cuda(); }
 void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse_without_cuda(); }
+Complex dot(const AmplitudeRange& /*bra*/, const AmplitudeRange& /*ket*/) { refuse_without_cuda(); }
+void gram(const GramJob& /*job*/) { refuse_without_cuda(); }
+std::optional<std::vector<double>> eigenvalues(std::span<const Complex> /*matrix*/) {
+  refuse_without_cuda();
+}
+void write_zeros(void* /*memory*/, std::size_t /*bytes*/) { refuse_without_cuda(); }
 std::unique_ptr<ranks::Mover> make_pinned_mover(ranks::Link& /*link*/) { refuse_without_cuda(); }
 std::unique_ptr<ranks::Mover> make_direct_mover(ranks::Link& /*link*/) { refuse_without_cuda(); }
 

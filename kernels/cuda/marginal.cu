@@ -100,10 +100,11 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
     with_amplitudes(state.precision, state.data, [&](const auto* amplitudes) {
       partial_sums<<<blocks_for(bit(threads.size())), kReadoutThreads, 0, queue.stream()>>>(
           amplitudes, range.origin ^ combine(batches, first >> kept_bits), Masks(threads),
-          Masks(slots), Masks(loop), summed_lanes, partials);
+          Masks(slots), Masks(loop), summed_lanes,
+          parts_bits > 0 ? partials : static_cast<double*>(to));
     });
     check(cudaGetLastError(), "summing probabilities");
-    add_parts(queue, partials, parts_bits, count, static_cast<double*>(to));
+    if (parts_bits > 0) add_parts(queue, partials, parts_bits, count, static_cast<double*>(to));
   });
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/cpu/pages.h"
 #include "simulator/branch/row_passes.h"
 #include "simulator/readout.h"
 
@@ -38,8 +39,11 @@ void deal(const Shots& shots, std::span<const double> ends, Dice dice, std::uint
 std::vector<double> Collapser::marginals(const Statevector& state, std::size_t rows,
                                          std::span<const int> qubits) const {
   state.backend->wait(poll_);
-  return Readout(*state.backend, state.map, wires_)
-      .probabilities(qubits, static_cast<int>(std::bit_width(rows - 1)));
+  std::vector<double> all;
+  Readout(*state.backend, state.map, wires_)
+      .probabilities(qubits, static_cast<int>(std::bit_width(rows - 1)),
+                     [&](std::size_t count) { return kernels::cpu::grow_by(all, count); });
+  return all;
 }
 
 std::vector<Child> Collapser::draw(Batch& batch, std::span<const double> probabilities,

@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/buffer.h"
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/measures.h"
 #include "kernels/tensor/cuda/gpu.h"
 
 namespace qstride {
@@ -39,22 +40,32 @@ WorkArray::WorkArray(const Workplace& place, tensor::Type type, tensor::Extents 
 
 WorkArray WorkArray::zeros(const Workplace& place, tensor::Extents extents) {
   WorkArray array(place, tensor::Type::kComplex128, std::move(extents));
-  if (place.on_gpu) {
-    kernels::cuda::copy(array.view_.data, std::vector<std::byte>(array.bytes_).data(),
-                        array.bytes_);
-  } else {
-    std::memset(array.view_.data, 0, array.bytes_);
-  }
+  array.clear();
   return array;
 }
 
+void WorkArray::clear() const {
+  if (on_gpu()) return kernels::cuda::write_zeros(view_.data, bytes_);
+  std::memset(view_.data, 0, bytes_);
+}
+
 std::vector<std::complex<double>> WorkArray::numbers() const {
-  const std::size_t count = bytes_ / sizeof(std::complex<double>);
-  const auto* first = static_cast<const std::complex<double>*>(view_.data);
-  if (view_.layout.device == tensor::kHost) return {first, first + count};
-  std::vector<std::complex<double>> numbers(count);
-  kernels::cuda::copy(numbers.data(), first, bytes_);
+  std::vector<std::complex<double>> numbers(in_place().size());
+  copy_to(numbers);
   return numbers;
+}
+
+void WorkArray::copy_to(std::span<std::complex<double>> numbers) const {
+  copy(numbers.data(), view_.data);
+}
+
+void WorkArray::assign(std::span<const std::complex<double>> numbers) const {
+  copy(view_.data, numbers.data());
+}
+
+void WorkArray::copy(void* to, const void* from) const {
+  if (on_gpu()) return kernels::cuda::copy(to, from, bytes_);
+  std::memcpy(to, from, bytes_);
 }
 
 }  // namespace qstride

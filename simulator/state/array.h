@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernels/cuda/gpu.h"
@@ -45,11 +46,25 @@ class WorkArray {
 
   const tensor::View& view() const { return view_; }
   std::size_t bytes() const { return bytes_; }
+  bool on_gpu() const { return view_.layout.device != tensor::kHost; }
 
-  // Those of an array of complex128, once all work on it is done.
+  void clear() const;
+
+  // The next four are for an array of complex128.
+
+  // In its device's memory.
+  std::span<std::complex<double>> in_place() const {
+    return {static_cast<std::complex<double>*>(view_.data), bytes_ / sizeof(std::complex<double>)};
+  }
+
+  // Copies to and from the host, once all work on it is done.
   std::vector<std::complex<double>> numbers() const;
+  void copy_to(std::span<std::complex<double>> numbers) const;
+  void assign(std::span<const std::complex<double>> numbers) const;
 
  private:
+  void copy(void* to, const void* from) const;
+
   std::size_t bytes_;
   std::shared_ptr<void> memory_;
   tensor::View view_;

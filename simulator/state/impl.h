@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gates/errors.h"
+#include "kernels/cpu/pages.h"
 #include "simulator/density/density.h"
 #include "simulator/density/mixed_readout.h"
 #include "simulator/readout.h"
@@ -51,6 +52,14 @@ struct State::Impl {
   void wait_for_borrowers() const;
 
   Reduced reduce(std::span<const int> qubits, bool either_side, const Progress& progress) const;
+
+  // Memory for a result, whose fresh pages several threads have touched.
+  template <class Number>
+  std::span<Number> claim(const Room<Number>& room, std::size_t count) const {
+    const std::span out(room(count), count);
+    kernels::cpu::claim_pages(std::as_writable_bytes(out), options.threads);
+    return out;
+  }
 
   // Runs `read` with the state to itself, and times it.
   template <class Read>

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gates/variance.h"
+#include "kernels/cpu/pages.h"
 #include "simulator/ranks/job.h"
 #include "simulator/state/fidelity.h"
 #include "simulator/state/impl.h"
@@ -29,14 +30,25 @@ std::vector<double> State::variances(std::span<const Observable> observables,
 
 std::vector<std::complex<double>> State::reduced(std::span<const int> qubits,
                                                  const Progress& progress) const {
+  std::vector<Complex> entries;
+  write_reduced(
+      qubits, [&](std::size_t count) { return kernels::cpu::grow_by(entries, count); }, progress);
+  return entries;
+}
+
+void State::write_reduced(std::span<const int> qubits, const Room<Complex>& room,
+                          const Progress& progress) const {
   if (starts_job(options())) {
     return as_job(
-        options(), "reduced", [&] { return reduced(qubits, progress); }, qubits);
+        options(), "reduced", [&] { return write_reduced(qubits, room, progress); }, qubits);
   }
   check_qubits(qubits, num_qubits());
   const int count = static_cast<int>(qubits.size());
   require_host_memory("the reduced density matrix", std::ldexp(sizeof(Complex), 2 * count));
-  return impl_->timed([&] { return impl_->reduce(qubits, false, progress).dense(count); });
+  impl_->timed([&] {
+    const Reduced blocks = impl_->reduce(qubits, false, progress);
+    blocks.write(count, impl_->claim(room, kernels::bit(2 * count)));
+  });
 }
 
 double State::entropy(std::span<const int> qubits, const Progress& progress) const {

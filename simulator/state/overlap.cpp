@@ -4,6 +4,7 @@
 #include <span>
 
 #include "kernels/cpu/dot.h"
+#include "kernels/cuda/measures.h"
 #include "simulator/state/support.h"
 
 namespace qstride {
@@ -49,33 +50,39 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   Vectors ket_columns;
   for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
 
-  const auto is_in_host_memory = [](const Statevector& state) {
-    return state.engine.device() == Device::kCpu && state.sharded() == nullptr;
-  };
-  if (is_in_host_memory(bra) && is_in_host_memory(ket)) {
-    return kernels::cpu::dot({bra.row(0), bra.engine.precision(), {shared.origin, bra_columns}},
-                             {ket.row(0),
-                              ket.engine.precision(),
-                              {kernels::value_at(ket_bits, shared.origin), ket_columns}},
-                             bra.engine.threads(), progress);
-  }
   Workplace place = Workplace::of(bra.engine);
   place.on_gpu &= ket.engine.device() == Device::kGpu;
+  const auto dot = [&](const void* bras, const kernels::AffineRange& of_bra, const void* kets,
+                       const kernels::AffineRange& of_ket, const Progress& poll) {
+    const kernels::AmplitudeRange left{bras, bra.engine.precision(), of_bra};
+    const kernels::AmplitudeRange right{kets, ket.engine.precision(), of_ket};
+    return place.on_gpu ? kernels::cuda::dot(left, right)
+                        : kernels::cpu::dot(left, right, place.threads, poll);
+  };
+  if (bra.engine.device() == ket.engine.device() && bra.sharded() == nullptr &&
+      ket.sharded() == nullptr) {
+    return dot(bra.row(0), {shared.origin, bra_columns}, ket.row(0),
+               {kernels::value_at(ket_bits, shared.origin), ket_columns}, progress);
+  }
+
+  // Shards, and states on two devices, first bring each piece to one place.
   const int bits = std::min(order.size(), place.piece_bits());
   const auto between = std::span<const Index>(order.vectors()).subspan(bits);
   bra_columns.truncate(bits);
   ket_columns.truncate(bits);
   const PieceReader bras(bra, place, bra_columns, {std::int64_t{1} << bits});
   const PieceReader kets(ket, place, ket_columns, {std::int64_t{1} << bits});
-  const WorkArray sum = WorkArray::zeros(place, {});
+  const Vectors in_order = kernels::unit_vectors(bits);
   const Index pieces = bit(static_cast<int>(between.size()));
+  std::complex<double> sum = 0;
   for (Index piece = 0; piece < pieces; ++piece) {
     if (progress) progress(static_cast<double>(piece) / static_cast<double>(pieces));
     const Index origin = shared.origin ^ kernels::combine(between, piece);
-    tensor::contract("i,i->", {bras.read(origin), kets.read(kernels::value_at(ket_bits, origin))},
-                     sum.view(), {.conjugate = {true, false}}, place.adding_to(sum.view()));
+    const void* const of_bra = bras.read(origin).data;  // All ranks read in the same order.
+    const void* const of_ket = kets.read(kernels::value_at(ket_bits, origin)).data;
+    sum += dot(of_bra, {0, in_order}, of_ket, {0, in_order}, {});
   }
-  return sum.numbers()[0];
+  return sum;
 }
 
 }  // namespace qstride

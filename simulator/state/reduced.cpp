@@ -4,9 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
+#include "kernels/cpu/gram.h"
+#include "kernels/cuda/measures.h"
 #include "kernels/tensor/cuda/eigenvalues.h"
 #include "simulator/distributed/sharded_backend.h"
 #include "simulator/readout.h"
@@ -22,7 +23,8 @@ using kernels::Vectors;
 
 // A product of matrices runs at its full rate only if it sums over so many bits.
 constexpr int kFewestSummedBits = 8;
-// A smaller block is solved on the CPU in less time than cuSOLVER takes to load.
+// The CPU solves a smaller block in less time than a GPU, or than cuSOLVER takes to load.
+constexpr int kFewestBitsSolvedOnGpu = 7;
 constexpr int kFewestBitsForCusolver = 10;
 
 // Calls `add` with each piece, whose modes are the `outer` ones and then a part of what is summed.
@@ -50,48 +52,75 @@ void for_summed_pieces(const Statevector& state, Index origin, std::span<const I
   }
 }
 
-WorkArray zero_blocks(const Workplace& place, const Reduced& shape) {
-  const int bits = shape.within.size();
+tensor::Extents checked_extents(int block_bits, int row_bits) {
   // The sums, and their copy.
   require_host_memory("the reduced density matrix",
-                      std::ldexp(2.0 * sizeof(Complex), shape.between.size() + 2 * bits));
-  const std::int64_t size = std::int64_t{1} << bits;
-  return WorkArray::zeros(place, {std::int64_t{1} << shape.between.size(), size, size});
+                      std::ldexp(2.0 * sizeof(Complex), block_bits + 2 * row_bits));
+  const std::int64_t size = std::int64_t{1} << row_bits;
+  return {std::int64_t{1} << block_bits, size, size};
 }
 
-// Some rows and columns of each of the dense matrices of `stack`.
-template <class View>
-View part_of(View stack, std::int64_t first_row, std::int64_t rows, std::int64_t columns) {
-  using Byte = std::conditional_t<std::is_same_v<View, tensor::View>, std::byte, const std::byte>;
-  tensor::Extents& extents = stack.layout.extents;
-  stack.data =
-      static_cast<Byte*>(stack.data) + first_row * extents[2] * element_bytes(stack.layout.type);
-  stack.layout.strides = {extents[1] * extents[2], extents[2], 1};
-  extents = {extents[0], rows, columns};
-  return stack;
-}
+// A matrix of amplitudes for each block, in addresses or in the places of a shard.
+struct Matrices {
+  Index origin;
+  Vectors blocks;
+  Vectors rows;
+  Vectors summed;
+};
 
-// Adds each matrix times its adjoint to the sums: in bands of rows, up to the diagonal.
-void add_products(const tensor::ConstView& matrices, const tensor::View& sums,
-                  const Workplace& place) {
-  const std::int64_t size = matrices.layout.extents[1];
-  const std::int64_t summed = matrices.layout.extents[2];
-  const std::int64_t band = std::clamp<std::int64_t>(place.on_gpu ? 1024 : 64, size / 8, size);
-  for (std::int64_t first = 0; first < size; first += band) {
-    const tensor::View own = part_of(sums, first, band, first + band);
-    tensor::contract(
-        "cib,cjb->cij",
-        {part_of(matrices, first, band, summed), part_of(matrices, 0, first + band, summed)}, own,
-        {.conjugate = {false, true}}, place.adding_to(own));
+// What this rank adds to the sums, if anything.
+std::optional<Matrices> share_of_rank(Matrices matrices, distributed::ShardedBackend& sharded,
+                                      int live_bits) {
+  if (sharded.holds_copy()) return std::nullopt;
+  const distributed::Layout& layout = sharded.layout(live_bits);
+  const auto part = own_items({matrices.origin, matrices.summed}, layout, sharded.shard_number());
+  if (!part) return std::nullopt;
+  for (Vectors* mode : {&matrices.blocks, &matrices.rows}) {
+    for (Index& step : *mode) step = layout.locate(step);
   }
+  matrices.origin = part->origin;
+  matrices.summed = kernels::Subspace(part->places).reduced_rows();
+  return matrices;
 }
 
-// Divides blocks by the sum of their traces, and completes each from its lower triangle.
-std::vector<Complex> normalised(std::vector<Complex> blocks, std::size_t size) {
-  double trace = 0;
-  for (std::size_t row = 0; row < blocks.size() / size; ++row) {
-    trace += blocks[row * size + row % size].real();
+// The Gram kernels take one matrix a call, so many small ones are left to the tensor engine.
+bool suits_gram(const Matrices& matrices, const Workplace& place) {
+  constexpr int kFewBlockBits = 3;
+  constexpr int kBitsWorthACall = 20;
+  const int bits = matrices.rows.size() + matrices.summed.size();
+  if (matrices.blocks.size() > kFewBlockBits && bits < kBitsWorthACall) return false;
+  if (!place.on_gpu) return bits >= kernels::cpu::kFewestGramBits;
+  return bits >= kernels::cuda::kFewestGramBits &&
+         matrices.summed.size() >= kernels::cuda::kFewestGramSummedBits &&
+         kernels::cuda::best_target(Precision::kDouble).tensor_cores;
+}
+
+// Writes each matrix times its adjoint.
+void multiply_in_place(const Matrices& matrices, const Engine& engine, kernels::Backend& backend,
+                       std::span<Complex> out, bool unit_trace, const Progress& progress) {
+  Vectors columns = matrices.rows;
+  columns.append(matrices.summed);
+  const int row_bits = matrices.rows.size();
+  const Index count = bit(matrices.blocks.size());
+  for (Index block = 0; block < count; ++block) {
+    const Index origin = matrices.origin ^ kernels::combine(matrices.blocks, block);
+    const kernels::GramJob job{{backend.data(), engine.precision(), {origin, columns}},
+                               row_bits,
+                               out.data() + (block << 2 * row_bits),
+                               unit_trace};
+    if (engine.device() == Device::kGpu) {
+      kernels::cuda::gram(job);
+      continue;
+    }
+    kernels::cpu::gram(job, engine.threads(), [&](double share) {
+      if (progress) progress((static_cast<double>(block) + share) / static_cast<double>(count));
+    });
   }
+  backend.wait(progress);
+}
+
+// Makes each block exactly Hermitian, from its lower triangle.
+void mirror_blocks(std::span<Complex> blocks, std::size_t size) {
   for (std::size_t first = 0; first < blocks.size(); first += size * size) {
     Complex* const block = &blocks[first];
     // Columns are written a few at a time, so that each cache line is visited once.
@@ -100,13 +129,27 @@ std::vector<Complex> normalised(std::vector<Complex> blocks, std::size_t size) {
       const std::size_t bottom = std::min(top + kBand, size);
       for (std::size_t j = 0; j < bottom; ++j) {
         for (std::size_t i = std::max(top, j + 1); i < bottom; ++i) {
-          block[j * size + i] = std::conj(block[i * size + j] /= trace);
+          block[j * size + i] = std::conj(block[i * size + j]);
         }
       }
     }
-    for (std::size_t i = 0; i < size; ++i) block[i * size + i] = block[i * size + i].real() / trace;
   }
-  return blocks;
+}
+
+// Divides blocks by the sum of their traces. The diagonal is rounded once, so a certain outcome
+// gets exactly 1.
+void normalise_blocks(std::span<Complex> blocks, std::size_t size) {
+  double trace = 0;
+  for (std::size_t row = 0; row < blocks.size() / size; ++row) {
+    trace += blocks[row * size + row % size].real();
+  }
+  const double scale = 1 / trace;
+  for (std::size_t row = 0; row < blocks.size() / size; ++row) {
+    const std::span entries = blocks.subspan(row * size, size);
+    const double diagonal = entries[row % size].real() / trace;
+    for (Complex& entry : entries) entry *= scale;
+    entries[row % size] = diagonal;
+  }
 }
 
 }  // namespace
@@ -137,34 +180,55 @@ Reduced reduce_vector(const Statevector& state, const Wires& wires, std::span<co
     if (spanned.add(step)) rest.push_back(step);
   }
 
-  Reduced reduced{.entries = {}, .origin = kernels::value_at(values, support.origin)};
-  for (const Index step : own) reduced.within.push_back(kernels::flips(values, step));
-  for (const Index step : rest) reduced.between.push_back(kernels::flips(values, step));
+  Matrices matrices{support.origin, rest, own, others};
+  const auto flipped = [&](const Vectors& steps) {
+    Vectors flips;
+    for (const Index step : steps) flips.push_back(kernels::flips(values, step));
+    return flips;
+  };
+  // A block that is the whole matrix is made in its final order.
+  if (!either_side && own.size() == values.size()) {
+    const kernels::Basis by_value(flipped(own));
+    const auto step_to = [&](Index row) {
+      return kernels::combine(own, by_value.expand(row).selection);
+    };
+    for (int k = 0; k < own.size(); ++k) matrices.rows[k] = step_to(bit(k));
+    matrices.origin ^= step_to(kernels::value_at(values, support.origin));
+  }
   const Workplace place = Workplace::of(state.engine);
-  reduced.from_gpu = place.on_gpu;
-  const WorkArray sums = zero_blocks(place, reduced);
-  const auto add = [&](const tensor::ConstView& piece) { add_products(piece, sums.view(), place); };
+  Reduced reduced{{place, tensor::Type::kComplex128, checked_extents(rest.size(), own.size())},
+                  kernels::value_at(values, matrices.origin),
+                  flipped(matrices.rows),
+                  flipped(rest)};
 
   // Each rank sums over its own shard, if that can hold whole columns of the matrices.
   Vectors outer = rest;
   outer.append(own);
   distributed::ShardedBackend* const sharded = state.sharded();
   const bool by_shard = sharded != nullptr && sharded->try_bring(state.map.live_bits, outer);
-  if (!by_shard) {
-    for_summed_pieces(state, support.origin, others, {rest, own}, kFewestSummedBits, progress, add);
-  } else if (!sharded->holds_copy()) {
-    const distributed::Layout& layout = sharded->layout(state.map.live_bits);
-    for (Vectors* mode : {&rest, &own}) {
-      for (Index& step : *mode) step = layout.locate(step);
-    }
-    if (const auto part = own_items({support.origin, others}, layout, sharded->shard_number())) {
-      for_summed_pieces(state, part->origin, kernels::Subspace(part->places).reduced_rows(),
-                        {rest, own}, kFewestSummedBits, progress, add, /*of_shard=*/true);
+  const std::optional<Matrices> share =
+      by_shard ? share_of_rank(matrices, *sharded, state.map.live_bits) : matrices;
+  if (share && (by_shard || sharded == nullptr) && suits_gram(*share, place)) {
+    reduced.is_finished = !by_shard && rest.empty();
+    multiply_in_place(*share, state.engine, by_shard ? sharded->local() : *state.backend,
+                      reduced.blocks.in_place(), reduced.is_finished, progress);
+  } else {
+    reduced.blocks.clear();
+    const tensor::View& sums = reduced.blocks.view();
+    const auto add = [&](const tensor::ConstView& piece) {
+      tensor::contract("cib,cjb->cij", {piece, piece}, sums, {.conjugate = {false, true}},
+                       place.adding_to(sums));
+    };
+    if (share) {
+      for_summed_pieces(state, share->origin, share->summed, {share->blocks, share->rows},
+                        kFewestSummedBits, progress, add, by_shard);
     }
   }
-  std::vector<Complex> blocks = sums.numbers();
-  if (by_shard) state.engine.world()->sum(blocks);
-  reduced.entries = normalised(std::move(blocks), bit(own.size()));
+  if (by_shard) {
+    std::vector<Complex> sums = reduced.blocks.numbers();
+    state.engine.world()->sum(sums);
+    reduced.blocks.assign(sums);
+  }
   return reduced;
 }
 
@@ -172,7 +236,7 @@ Reduced reduce_vector(const Statevector& state, const Wires& wires, std::span<co
 Reduced reduce_matrix(const Statevector& state, const Wires& wires, std::span<const int> qubits,
                       const Progress& progress) {
   const Vectors& directions = state.map.directions;
-  Reduced reduced;
+  Vectors within;
   Vectors rows;
   Vectors columns;
   Index own_wires = 0;
@@ -180,7 +244,7 @@ Reduced reduce_matrix(const Statevector& state, const Wires& wires, std::span<co
     if (wires.is_idle(qubits[k])) continue;
     const int wire = wires[qubits[k]];
     own_wires |= bit(wire);
-    reduced.within.push_back(bit(k));
+    within.push_back(bit(k));
     rows.push_back(directions[Wires::ket(wire)]);
     columns.push_back(directions[Wires::bra(wire)]);
   }
@@ -190,24 +254,28 @@ Reduced reduce_matrix(const Statevector& state, const Wires& wires, std::span<co
     traced.push_back(directions[Wires::ket(wire)] ^ directions[Wires::bra(wire)]);
   }
   const Workplace place = Workplace::of(state.engine);
-  reduced.from_gpu = place.on_gpu;
-  const WorkArray sums = zero_blocks(place, reduced);
+  const WorkArray sums = WorkArray::zeros(place, checked_extents(0, rows.size()));
   for_summed_pieces(state, state.map.address_of(0), traced, {{}, rows, columns}, 0, progress,
                     [&](const tensor::ConstView& piece) {
                       tensor::reduce("cijb->cij", piece, sums.view(), {},
                                      place.adding_to(sums.view()));
                     });
-  reduced.entries = normalised(sums.numbers(), bit(rows.size()));
-  return reduced;
+  return {sums, 0, within};
 }
 
-std::vector<Complex> Reduced::dense(int qubits) && {
-  if (origin == 0 && std::ranges::equal(within, kernels::unit_vectors(qubits))) {
-    return std::move(entries);
+void Reduced::write(int qubits, std::span<Complex> matrix) const {
+  const bool in_order = origin == 0 && std::ranges::equal(within, kernels::unit_vectors(qubits));
+  std::vector<Complex> apart(in_order ? 0 : blocks.in_place().size());
+  const std::span<Complex> entries = in_order ? matrix : apart;
+  blocks.copy_to(entries);
+  if (!is_finished) {
+    mirror_blocks(entries, bit(within.size()));
+    normalise_blocks(entries, bit(within.size()));
   }
+  if (in_order) return;
   std::vector<Index> steps(bit(within.size()));
   for (Index i = 0; i < steps.size(); ++i) steps[i] = kernels::combine(within, i);
-  std::vector<Complex> matrix(bit(2 * qubits));
+  std::ranges::fill(matrix, 0.0);
   auto entry = entries.begin();
   for (Index block = 0; block < bit(between.size()); ++block) {
     const Index first = origin ^ kernels::combine(between, block);
@@ -216,26 +284,38 @@ std::vector<Complex> Reduced::dense(int qubits) && {
         matrix[(first ^ row) << qubits | (first ^ column)] = *entry++;
     }
   }
-  return matrix;
 }
 
 double Reduced::entropy(int threads, const Progress& progress) const {
   const std::size_t block = bit(2 * within.size());
+  const std::span<const Complex> entries = blocks.in_place();
+  std::vector<Complex> copy;  // Of blocks that are on a GPU, once the host needs them.
+  double trace = 0;
   double sum = 0;
   for (std::size_t first = 0; first < entries.size(); first += block) {
-    const auto matrix = std::span(entries).subspan(first, block);
-    std::optional<std::vector<double>> found;
-    if (from_gpu && within.size() >= kFewestBitsForCusolver) {
+    std::optional<std::vector<double>> values;
+    if (blocks.on_gpu() && within.size() >= kFewestBitsSolvedOnGpu) {
       if (progress) progress(static_cast<double>(first) / static_cast<double>(entries.size()));
-      const Workplace gpu{.on_gpu = true};
-      found = kernels::tensor::cuda::eigenvalues(matrix, gpu.device(), gpu.call().execution.stream);
+      const auto matrix = entries.subspan(first, block);
+      values = kernels::cuda::eigenvalues(matrix);
+      if (!values && within.size() >= kFewestBitsForCusolver) {
+        values = kernels::tensor::cuda::eigenvalues(matrix, kernels::cuda::card_number(),
+                                                    kernels::cuda::stream());
+      }
     }
-    const std::vector<double> values = found ? *found : eigenvalues(matrix, threads, progress);
+    if (!values) {
+      if (blocks.on_gpu() && copy.empty()) copy = blocks.numbers();
+      values =
+          eigenvalues((copy.empty() ? entries : copy).subspan(first, block), threads, progress);
+    }
     // Smaller ones are rounding, of which only the positive half would count.
-    const double least = 4 * std::numeric_limits<double>::epsilon() * std::ranges::max(values);
-    for (const double value : values) sum -= value > least ? value * std::log2(value) : 0;
+    const double least = 4 * std::numeric_limits<double>::epsilon() * std::ranges::max(*values);
+    for (const double value : *values) {
+      trace += value;
+      sum += value > least ? value * std::log2(value) : 0;
+    }
   }
-  return std::max(0.0, sum);
+  return std::max(0.0, std::log2(trace) - sum / trace);
 }
 
 }  // namespace qstride

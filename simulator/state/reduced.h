@@ -7,22 +7,24 @@
 #include <vector>
 
 #include "simulator/options.h"
+#include "simulator/state/array.h"
 #include "simulator/statevector.h"
 #include "simulator/wires.h"
 
 namespace qstride {
 
-// A block-diagonal matrix with trace 1, on the host. Row i of block c has the index
-// origin ^ combine(between, c) ^ combine(within, i), whose bit k is the k-th of the qubits.
+// A block-diagonal matrix on the state's device, whose trace is 1 to the state's rounding.
+// Row i of block c has the index origin ^ combine(between, c) ^ combine(within, i), whose bit k is
+// the k-th of the qubits.
 struct Reduced {
-  std::vector<std::complex<double>> entries;  // Block after block, each row by row.
+  WorkArray blocks;  // One after another, each row by row.
   kernels::Index origin = 0;
   kernels::Vectors within{};
   kernels::Vectors between{};
-  bool from_gpu = false;
+  bool is_finished = false;  // Hermitian to the last bit, and divided by its trace.
 
-  // The whole matrix, row by row.
-  std::vector<std::complex<double>> dense(int qubits) &&;
+  // The whole matrix, row by row and finished, to the host's memory.
+  void write(int qubits, std::span<std::complex<double>> matrix) const;
 
   // In bits.
   double entropy(int threads, const Progress& progress) const;

@@ -26,6 +26,18 @@ def sparse_circuit(width, rng):
     return circuit
 
 
+def shuffled(sim, width, rng):
+    """A random state whose qubits are parities of any address bits."""
+    circuit = qs.Circuit(width)
+    for _ in range(width):
+        a, b, c = map(int, rng.choice(width, 3, replace=False))
+        circuit.swap(a, b)
+        circuit.x(c)
+        if rng.random() < 0.3:
+            circuit.cx(c, a)
+    return sim.state(circuit, initial_state=random_state(width, rng))
+
+
 def noisy_state(sim, width, seed, strength=0.2):
     circuit = qs.Circuit(width)
     scramble(circuit, seed)
@@ -57,6 +69,50 @@ def test_a_state_of_several_pieces_keeps_its_shots(sim, atol, qubits):
     assert state.sample(20, seed=1).counts == shots
 
 
+@pytest.mark.parametrize(
+    ("width", "counts"), [(4, [1, 4]), (11, [0, 1, 5, 6, 7, 9]), (17, [2, 4, 6, 7, 8, 9])]
+)
+def test_subsystems_of_full_states_whose_qubits_are_shuffled(sim, atol, rng, width, counts):
+    for count in counts:
+        state = shuffled(sim, width, rng)
+        qubits = list(rng.permutation(width)[:count])
+        expected = partial_trace(state.numpy().astype(complex), qubits)
+        expected /= np.trace(expected)
+        found = state.reduced(qubits)
+        np.testing.assert_allclose(found, expected, atol=1e-14)  # Sums are in double.
+        assert np.array_equal(found, found.conj().T)
+        assert state.entropy(qubits) == pytest.approx(entropy(expected), abs=10 * atol)
+
+
+def test_copies_across_the_cut_make_blocks_of_a_large_matrix(sim, atol):
+    circuit = qs.Circuit.from_dict({**qs.family("qv", 16).to_dict(), "num_qubits": 18})
+    state = sim.state(circuit.cx(0, 16).cx(9, 17).x(17))
+    qubits = [17, 3, 16, 1, 12, 5, 7, 8, 14]
+    expected = partial_trace(state.numpy().astype(complex), qubits)
+    np.testing.assert_allclose(state.reduced(qubits), expected, atol=atol)
+    assert state.entropy(qubits) == pytest.approx(entropy(expected), abs=10 * atol)
+
+
+@pytest.mark.parametrize("pairs", [0, 3, 8])
+def test_entropies_with_repeated_and_zero_eigenvalues(sim, atol, pairs):
+    vector = np.diag(np.arange(256) < 2**pairs).ravel() / 2 ** (pairs / 2)
+    plain = sim.state(qs.Circuit(16), initial_state=vector)
+    assert plain.entropy(range(8)) == pytest.approx(pairs, abs=10 * atol)
+    circuit = qs.Circuit(16)
+    for qubit in range(16):
+        circuit.h(qubit)
+    assert plain.apply(circuit).entropy(range(8)) == pytest.approx(pairs, abs=10 * atol)
+
+
+@pytest.mark.parametrize("width", [13, 19])
+def test_all_probabilities_of_a_shuffled_state(sim, rng, width):
+    state = shuffled(sim, width, rng)
+    expected = abs(state.numpy().astype(complex)) ** 2
+    np.testing.assert_allclose(state.probabilities(), expected, rtol=1e-14)
+    backwards = expected.reshape([2] * width).T.ravel()
+    np.testing.assert_allclose(state.probabilities(range(width)[::-1]), backwards, rtol=1e-14)
+
+
 @pytest.mark.parametrize("qubits", [[], [2], [4, 0, 3], [5, 1], None])
 def test_subsystems_of_a_density_matrix(sim, atol, qubits):
     circuit = qs.Circuit(5)
@@ -66,6 +122,11 @@ def test_subsystems_of_a_density_matrix(sim, atol, qubits):
     expected = partial_trace(state.numpy().astype(complex), range(6) if qubits is None else qubits)
     np.testing.assert_allclose(state.reduced(qubits), expected, atol=atol)
     assert state.entropy(qubits) == pytest.approx(entropy(expected), abs=10 * atol)
+
+
+def test_the_entropy_of_a_wider_density_matrix(sim, atol):
+    state = noisy_state(sim, 7, 1)
+    assert state.entropy() == pytest.approx(entropy(state.numpy().astype(complex)), abs=10 * atol)
 
 
 @pytest.mark.parametrize("method", ["auto", "density"])
@@ -91,11 +152,12 @@ def test_an_entropy_does_not_depend_on_the_threads():
     expected = entropy(partial_trace(states[0].numpy(), range(9)))
     assert states[0].entropy(range(9)) == pytest.approx(expected, abs=1e-11)
     assert states[0].entropy(range(9)) == states[1].entropy(range(9))
+    assert np.array_equal(states[0].reduced([1, 17, 4]), states[1].reduced([1, 17, 4]))
 
 
 @pytest.mark.parametrize("rank", [3, 1024])
 def test_an_entropy_of_ten_qubits(sim, atol, rng, rank):
-    """On a GPU, cuSOLVER takes a matrix of this order."""
+    """The largest matrix that a GPU holds in its registers."""
     if sim.device == "cpu" and rank > 3:
         pytest.skip("slow on the CPU, where smaller matrices take the same path")
     left, right = (random_state(20, rng).reshape(1024, -1)[:, :rank] for _ in range(2))
@@ -105,6 +167,19 @@ def test_an_entropy_of_ten_qubits(sim, atol, rng, rank):
     weights = weights**2 / (weights**2).sum()
     expected = -(weights * np.log2(weights)).sum()
     assert state.entropy(range(10)) == pytest.approx(expected, abs=100 * atol)
+
+
+def test_an_entropy_of_eleven_qubits(sim, atol, rng):
+    """On a GPU, cuSOLVER takes a matrix of this order."""
+    if sim.device == "cpu":
+        pytest.skip("slow on the CPU, where smaller matrices take the same path")
+    weights = random_state(11, rng)
+    circuit = qs.Circuit(22)
+    for qubit in range(11):
+        circuit.h(qubit)
+    state = sim.state(circuit, initial_state=np.diag(weights).ravel())
+    expected = entropy(np.diag(abs(weights) ** 2))
+    assert state.entropy(range(11)) == pytest.approx(expected, abs=100 * atol)
 
 
 @pytest.mark.parametrize("width", [2, 5, 18])
@@ -124,18 +199,8 @@ def test_overlaps_of_states_with_any_layouts(sim, atol, rng, width):
 
 @pytest.mark.parametrize("width", [9, 17])
 def test_overlaps_of_full_states_whose_qubits_are_shuffled(sim, atol, rng, width):
-    def shuffled(simulator):
-        circuit = qs.Circuit(width)
-        for _ in range(width):
-            a, b, c = map(int, rng.choice(width, 3, replace=False))
-            circuit.swap(a, b)
-            circuit.x(c)
-            if rng.random() < 0.3:
-                circuit.cx(c, a)
-        return simulator.state(circuit, initial_state=random_state(width, rng))
-
     for simulator in sim, sim, qs.Simulator("cpu", "single"), qs.Simulator("cpu", "double"):
-        state, other = shuffled(sim), shuffled(simulator)
+        state, other = shuffled(sim, width, rng), shuffled(simulator, width, rng)
         expected = np.vdot(state.numpy().astype(complex), other.numpy())
         assert state.overlap(other) == pytest.approx(expected, abs=atol / 100)
 

@@ -2,6 +2,7 @@
 // made.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
 
@@ -42,6 +43,18 @@ TEST(Samples, CountsAndBytesAreThoseOfTheBits) {
       }
     }
   }
+}
+
+TEST(Samples, ThreadsUnpackTheSameBytes) {
+  constexpr std::size_t kShots = 200'001;
+  const auto data = std::make_shared<std::uint64_t[]>(kShots);
+  std::generate_n(data.get(), kShots, std::mt19937_64(1));
+  const Samples samples(data, kShots, 1, {0, 1, 2, 3, 9, -1, 63, 7, 8, 9, 10});
+  std::vector<std::uint8_t> alone(kShots * samples.width());
+  std::vector<std::uint8_t> shared(alone.size(), 2);
+  samples.unpack(alone, 1);
+  samples.unpack(shared, 3);
+  EXPECT_EQ(shared, alone);
 }
 
 }  // namespace

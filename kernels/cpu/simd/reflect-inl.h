@@ -6,64 +6,64 @@
 #define QSTRIDE_REFLECT_INL_H
 #endif
 
-#include <hwy/highway.h>
-
 #include <cstddef>
+
+#include "kernels/cpu/simd/pack-inl.h"
+#include "kernels/cpu/tridiagonal.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qstride::kernels::cpu::HWY_NAMESPACE {
 
-// Takes the entries of row i from `first` to `last`. A complex vector has its imaginary parts
-// `gap` after its real parts; `vectors` holds v, w and u.
-template <class Tag>
-HWY_INLINE void reflect_part(Tag tag, std::size_t i, std::size_t first, std::size_t last,
-                             double* HWY_RESTRICT re, double* HWY_RESTRICT im,
-                             const double* HWY_RESTRICT vectors, double* HWY_RESTRICT product,
-                             std::size_t gap) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  using V = hn::Vec<Tag>;
-  V own[6];
-  for (std::size_t k = 0; k < 6; ++k) own[k] = hn::Set(tag, vectors[k * gap + i]);
-  V sum_re = hn::Zero(tag);
-  V sum_im = hn::Zero(tag);
-  for (std::size_t j = first; j < last; j += hn::Lanes(tag)) {
-    V a_re = hn::LoadU(tag, re + j);
-    V a_im = hn::LoadU(tag, im + j);
-#pragma GCC unroll 2
-    for (std::size_t k = 0; k < 4; k += 2) {
-      const V other_re = hn::LoadU(tag, vectors + (2 - k) * gap + j);
-      const V other_im = hn::LoadU(tag, vectors + (3 - k) * gap + j);
-      a_re = hn::NegMulAdd(own[k + 1], other_im, hn::NegMulAdd(own[k], other_re, a_re));
-      a_im = hn::MulAdd(own[k], other_im, hn::NegMulAdd(own[k + 1], other_re, a_im));
-    }
-    hn::StoreU(a_re, tag, re + j);
-    hn::StoreU(a_im, tag, im + j);
-    const V u_re = hn::LoadU(tag, vectors + 4 * gap + j);
-    const V u_im = hn::LoadU(tag, vectors + 5 * gap + j);
-    sum_re = hn::NegMulAdd(a_im, u_im, hn::MulAdd(a_re, u_re, sum_re));
-    sum_im = hn::MulAdd(a_im, u_re, hn::MulAdd(a_re, u_im, sum_im));
-    const V p_re = hn::MulAdd(a_re, own[4], hn::LoadU(tag, product + j));
-    const V p_im = hn::MulAdd(a_re, own[5], hn::LoadU(tag, product + gap + j));
-    hn::StoreU(hn::MulAdd(a_im, own[5], p_re), tag, product + j);
-    hn::StoreU(hn::NegMulAdd(a_im, own[4], p_im), tag, product + gap + j);
-  }
-  product[i] += hn::GetLane(hn::SumOfLanes(tag, sum_re));
-  product[gap + i] += hn::GetLane(hn::SumOfLanes(tag, sum_im));
+HWY_INLINE Pack<double> load_pack(const Octet& octet, std::size_t first) {
+  return {load_vector(&octet.re[first], 0), load_vector(&octet.im[first], 0)};
 }
 
-// Subtracts v w^H + w v^H from row i of a lower triangle, and adds what the row and its mirror
-// image then give of A u to `product`. The row is i real parts, i imaginary parts and the diagonal.
-inline void reflect_row(std::size_t i, double* row, const double* vectors, double* product,
-                        std::size_t gap) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::ScalableTag<double> wide;
-  const std::size_t whole = i - i % hn::Lanes(wide);
-  reflect_part(wide, i, 0, whole, row, row + i, vectors, product, gap);
-  reflect_part(hn::CappedTag<double, 1>(), i, whole, i, row, row + i, vectors, product, gap);
-  const double* const own = vectors + i;
-  const double diagonal = row[2 * i] -= 2 * (own[0] * own[2 * gap] + own[gap] * own[3 * gap]);
-  product[i] += diagonal * own[4 * gap];
-  product[gap + i] += diagonal * own[5 * gap];
+HWY_INLINE void store_pack(const Pack<double>& pack, Octet& octet, std::size_t first) {
+  hn::Store(pack.re, Tag<double>(), &octet.re[first]);
+  hn::Store(pack.im, Tag<double>(), &octet.im[first]);
+}
+
+HWY_INLINE Pack<double> broadcast(const Octet& octet, std::size_t i) {
+  return {hn::Set(Tag<double>(), octet.re[i]), hn::Set(Tag<double>(), octet.im[i])};
+}
+
+// sum + a conj(b)
+HWY_INLINE Pack<double> add_with_conjugate(const Pack<double>& a, const Pack<double>& b,
+                                           const Pack<double>& sum) {
+  return {hn::MulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
+          hn::NegMulAdd(a.re, b.im, hn::MulAdd(a.im, b.re, sum.im))};
+}
+
+// Adds v w^H + w v^H to a band, and what the band and its mirror image then give of A u to
+// `product`. The last square of a band is its own mirror image.
+inline void reflect_band(std::size_t band, Octet* squares, const Reflections* vectors,
+                         Octet* product) {
+  const Reflections& own = vectors[band];
+  Pack<double> sums[Octet::kSize];
+  for (Pack<double>& sum : sums) sum = zero_pack<double>();
+  for (std::size_t square = 0; square <= band; ++square) {
+    Octet* const rows = squares + square * Octet::kSize;
+    for (std::size_t j = 0; j < Octet::kSize; j += kLanes<double>) {
+      const Pack<double> v = load_pack(vectors[square].v, j);
+      const Pack<double> w = load_pack(vectors[square].w, j);
+      const Pack<double> u = load_pack(vectors[square].u, j);
+      Pack<double> mirrored = load_pack(product[square], j);
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < Octet::kSize; ++i) {
+        Pack<double> entries = add_with_conjugate(broadcast(own.v, i), w, load_pack(rows[i], j));
+        entries = add_with_conjugate(broadcast(own.w, i), v, entries);
+        store_pack(entries, rows[i], j);
+        sums[i] = multiply_add(entries, u, sums[i]);
+        mirrored = add_with_conjugate(broadcast(own.u, i), entries, mirrored);
+      }
+      if (square < band) store_pack(mirrored, product[square], j);
+    }
+  }
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < Octet::kSize; ++i) {
+    product[band].re[i] += hn::GetLane(hn::SumOfLanes(Tag<double>(), sums[i].re));
+    product[band].im[i] += hn::GetLane(hn::SumOfLanes(Tag<double>(), sums[i].im));
+  }
 }
 
 }  // namespace qstride::kernels::cpu::HWY_NAMESPACE

@@ -12,6 +12,7 @@
 
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/simd/column_step-inl.h"
+#include "kernels/cpu/simd/gram-inl.h"
 #include "kernels/cpu/simd/probe-inl.h"
 #include "kernels/cpu/simd/reflect-inl.h"
 #include "kernels/cpu/simd/sweep-inl.h"
@@ -57,7 +58,8 @@ inline InstructionSet instruction_set(std::string_view name) {
   return {name,
           {std::countr_zero(kLanes<float>), &exchange_tiles<float>, &run_tile<float>},
           {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>},
-          &reflect_row};
+          &reflect_band,
+          &add_panel_products};
 }
 
 }  // namespace qstride::kernels::cpu::HWY_NAMESPACE

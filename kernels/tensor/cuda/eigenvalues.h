@@ -1,4 +1,4 @@
-// The eigenvalues of a Hermitian matrix of the host's, found on a GPU by cuSOLVER.
+// The eigenvalues of a Hermitian matrix in the memory of either device, found on a GPU by cuSOLVER.
 #pragma once
 
 #include <complex>
