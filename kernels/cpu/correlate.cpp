@@ -96,18 +96,27 @@ QSTRIDE_WIDE_VECTORS void correlate_part(const std::complex<Real>* state, const 
     read |= terms[t].sign & quads;
     totals[t] = Quad{};
   }
+  const bool is_plain = !group.diagonal && !any_odd && group.step % 2 == 0;
   std::array<QuadNumbers, bit(kPairBlockBits - kQuadBits)> block;
   for (Index base = first; base < first + pairs; base += size) {
     for_subsets(read, [&](Index i) {
-      sum_quads(state, group, size, base | i, quads ^ read, any_odd, block[i >> kQuadBits]);
+      QuadNumbers& numbers = block[i >> kQuadBits];
+      if (is_plain) {  // The constants leave its loop without a branch.
+        const PairGroup plain{group.step & ~Index{1}, group.below};
+        sum_quads(state, plain, size, base | i, quads ^ read, false, numbers);
+      } else {
+        sum_quads(state, group, size, base | i, quads ^ read, any_odd, numbers);
+      }
     });
     for (Index rest = read >> kQuadBits; rest != 0; rest &= rest - 1) {
       const Index across = rest & -rest;
       for_subsets(read >> kQuadBits ^ across, [&](Index i) {
-        const QuadNumbers low = block[i];
-        const QuadNumbers high = block[i | across];
-        block[i] = {low[0] + high[0], low[1] + high[1]};
-        block[i | across] = {low[0] - high[0], low[1] - high[1]};
+#pragma GCC unroll 2
+        for (int odd = 0; odd < 2; ++odd) {
+          const Quad high = block[i | across][odd];
+          block[i | across][odd] = block[i][odd] - high;
+          block[i][odd] += high;
+        }
       });
     }
     for (std::size_t t = 0; t < terms.size(); ++t) {
