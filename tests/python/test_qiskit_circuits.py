@@ -117,6 +117,12 @@ LIBRARY = {
     "permutation": lambda: lib.PermutationGate([2, 4, 3, 0, 1]),
     "qft": lambda: lib.QFTGate(4),
     "pauli": lambda: lib.PauliGate("XIYZ"),
+    "open cu": lambda: lib.CUGate(0.3, 0.5, 0.7, 1.1, ctrl_state=0),
+    "open annotated": lambda: lib.CRYGate(0.4).control(2, ctrl_state=1, annotated=True),
+    "open annotated cu": lambda: AnnotatedOperation(
+        lib.CUGate(0.3, 0.5, 0.7, 1.1), ControlModifier(1, 0)
+    ),
+    "open phase": lambda: AnnotatedOperation(lib.GlobalPhaseGate(0.4), ControlModifier(2, 1)),
     "mcx": lambda: lib.MCXGate(5, ctrl_state=11),
     "c3x": lib.C3XGate,
     "mcphase": lambda: lib.MCPhaseGate(0.3, 3),

@@ -36,9 +36,7 @@ def _has_symbolic_definition(base: Any) -> bool:
 def _controlled(gate: Any, writer: Writer, site: Site) -> bool:
     base, inner = gate.base_gate, site.controlled(gate.num_ctrl_qubits, gate.ctrl_state)
     kind: Any = getattr(base, "base_class", None)
-    if kind is library.XGate and len(inner.qubits) == 1:  # By far the most common.
-        writer.gate("x", (), inner)
-    elif kind is library.UGate and len(gate.params) == 4:  # The fourth is cu's phase.
+    if kind is library.UGate and len(gate.params) == 4:  # The fourth is cu's phase.
         writer.rotation(gate.params[3], inner)
         write(library.UGate(*gate.params[:3]), writer, inner)
     elif base is None or _has_symbolic_definition(base):

@@ -6,8 +6,15 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache, singledispatch
 from typing import Any, NamedTuple
 
-from qiskit.circuit import Clbit, Parameter, QuantumCircuit
-from qiskit.circuit.library import MCPhaseGate, MCXGate, get_standard_gate_name_mapping
+from qiskit.circuit import (
+    AnnotatedOperation,
+    Clbit,
+    ControlledGate,
+    ControlModifier,
+    Parameter,
+    QuantumCircuit,
+)
+from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.exceptions import QiskitError
 
 from qstride._core import Circuit, InputError, gates
@@ -20,9 +27,8 @@ STANDARD = {
     for name, gate in get_standard_gate_name_mapping().items()
     if name in {row.name for row in gates()} | {"global_phase"}
 }
-_STANDARD_CLASSES = {gate.base_class for gate in STANDARD.values()}
-# By name, which any control at 0 changes: the class, and our gate for the last qubit.
-_MULTI_CONTROLLED = {"mcx": (MCXGate, "x"), "mcphase": (MCPhaseGate, "p")}
+_STANDARD_CLASSES = {gate.base_class: (name, gate.num_qubits) for name, gate in STANDARD.items()}
+_MULTI_CONTROLLED = ("mcx", "mcphase")  # Any control at 0 changes the name.
 _LABEL = re.compile(r"[^`\x00-\x1f\x7f]+")
 _OUR_PLACE = re.compile(r"^ops\[\d+\][^:]*: ")
 
@@ -32,9 +38,30 @@ def _bits(state: int, count: int) -> tuple[int, ...]:
     return tuple(state >> bit & 1 for bit in range(count))
 
 
-def _multi_controlled(item: Any, name: str) -> str | None:
-    kind, last = _MULTI_CONTROLLED.get(name, (None, None))
-    return last if kind and type(item.operation) is kind else None
+@lru_cache(maxsize=1024)
+def _is_controlled(kind: type) -> bool:
+    return issubclass(kind, ControlledGate)
+
+
+@lru_cache(maxsize=1024)
+def _is_label(name: str) -> bool:
+    """No rule can have any other name."""
+    return _LABEL.fullmatch(name) is not None
+
+
+def _controlled_standard(operation: Any, width: int) -> tuple[str, tuple[int, ...]] | None:
+    """If it is only a standard gate under controls: that gate's name, and their values."""
+    kind: Any = type(operation)
+    if _is_controlled(kind):
+        base, control = operation.base_gate, operation
+    elif kind is AnnotatedOperation and list(map(type, operation.modifiers)) == [ControlModifier]:
+        base, control = operation.base_op, operation.modifiers[0]
+    else:
+        return None
+    row = _STANDARD_CLASSES.get(getattr(base, "base_class", None))
+    if row is None or control.num_ctrl_qubits != width - row[1]:  # With ancillas, or many targets.
+        return None
+    return row[0], _bits(control.ctrl_state, width - row[1])
 
 
 class Site(NamedTuple):
@@ -104,16 +131,25 @@ class Writer:
                     use(qubits)
                 elif name == "unitary" and (matrix := item.matrix) is not None:
                     self.matrix(matrix, Site(qubits, (), scope, controls, values, inverse))
-                elif is_plain and (last := _multi_controlled(item, name)):
+                elif (parts := _controlled_standard(operation := item.operation, len(qubits))) and (
+                    not inverse or parts[0] == "x"
+                ):
+                    base, bits = parts
                     params = [p if type(p) is float else angle(p, symbols) for p in item.params]
-                    out.append(last, qubits[-1:], params, qubits[:-1])
-                    use(qubits if labelled else qubits[-1:])
-                    if labelled:
-                        out.label(name, qubits)
+                    gate_controls, targets = (*controls, *qubits[: len(bits)]), qubits[len(bits) :]
+                    gate_values = values + bits if 0 in values or 0 in bits else None
+                    if base == "u" and len(params) == 4:  # The fourth is cu's phase.
+                        out.append("gphase", (), [params.pop()], gate_controls, gate_values)
+                    out.append(base, targets, params, gate_controls, gate_values)
+                    use(targets)
+                    if name == "annotated":  # Noise may reach its controls.
+                        use(gate_controls)
+                    elif labelled:
+                        self.label(name, qubits, first)
                 else:
                     clbits = [scope[clbit] for clbit in item.clbits]
                     own = Site(qubits, clbits, scope, controls, values, inverse)
-                    if write(item.operation, self, own) and labelled:
+                    if write(operation, self, own) and labelled:
                         self.label(name, qubits, first)
             except InputError as error:
                 index = len(data) - 1 - index if inverse else index
@@ -125,7 +161,7 @@ class Writer:
                     self.gate_labels.add(item.label)
 
     def label(self, name: str, qubits: Sequence[int], first: int) -> bool:
-        if not (qubits and _LABEL.fullmatch(name)):  # No rule can have any other name.
+        if not (qubits and _is_label(name)):
             return False
         self.out.label(name, qubits, len(self.out) - first)
         self.used.update(qubits)
@@ -142,12 +178,13 @@ class Writer:
     def rotation(self, value: Any, site: Site, pauli: str = "") -> None:
         """exp(-i value P / 2) on the site's qubits, or without a Pauli string, exp(i value)."""
         theta = angle(-value if site.inverse else value, self.symbols)
-        modifiers: dict[str, Any] = {"controls": site.controls, "control_values": site.values}
         if pauli:
-            self.out.pauli_rot(theta, pauli, site.qubits, **modifiers)
+            self.out.pauli_rot(
+                theta, pauli, site.qubits, controls=site.controls, control_values=site.values
+            )
             self.used.update(site.qubits)
         else:
-            self.out.gphase(theta, **modifiers)
+            self.out.append("gphase", (), (theta,), site.controls, site.values)
 
     def matrix(self, matrix: Any, site: Site) -> None:
         matrix = matrix.conj().T if site.inverse else matrix
