@@ -21,9 +21,11 @@ def qubits_of(circuit: cirq.AbstractCircuit, order: cirq.QubitOrderOrList) -> Se
     used = circuit.all_qubits()
     if any(map(_is_variable, set(map(type, used)))):
         raise InputError("Cirq's VariableQid is not supported; resolve the circuit first")
-    if not isinstance(order, cirq.QubitOrder):
-        order = cirq.QubitOrder.as_qubit_order(order)
-    qubits: Sequence[cirq.Qid] = order.order_for(used)
+    qubits: Sequence[cirq.Qid]
+    if order is cirq.QubitOrder.DEFAULT:
+        qubits = sorted(used)
+    else:
+        qubits = cirq.QubitOrder.as_qubit_order(order).order_for(used)
     for qubit in qubits:
         if qubit.dimension != 2:
             raise InputError(f"{qubit!r} is a qudit, but only qubits are supported")

@@ -127,6 +127,15 @@ class Simulator(
             )
             yield from np.reshape(values, (len(resolvers), len(listed))).tolist()
 
+    def simulate(
+        self,
+        program: cirq.AbstractCircuit,
+        param_resolver: cirq.ParamResolverOrSimilarType = None,
+        qubit_order: cirq.QubitOrderOrList = cirq.QubitOrder.DEFAULT,
+        initial_state: Any = None,
+    ) -> cirq.StateVectorTrialResult:
+        return self._lone(program, param_resolver, qubit_order, initial_state).result()
+
     def simulate_sweep_iter(
         self,
         program: cirq.AbstractCircuit,
@@ -134,10 +143,17 @@ class Simulator(
         qubit_order: cirq.QubitOrderOrList = cirq.QubitOrder.DEFAULT,
         initial_state: Any = None,
     ) -> Iterator[cirq.StateVectorTrialResult]:
-        for resolver, run in self._finished(program, params, qubit_order, initial_state):
-            state = run.snapshot(is_last=True)
-            bits = {k: np.array(v, np.uint8) for k, v in state.log_of_measurement_results.items()}
-            yield cirq.StateVectorTrialResult(resolver, bits, state)
+        return map(Trajectory.result, self._finished(program, params, qubit_order, initial_state))
+
+    def compute_amplitudes(
+        self,
+        program: cirq.AbstractCircuit,
+        bitstrings: Sequence[int],
+        param_resolver: cirq.ParamResolverOrSimilarType = None,
+        qubit_order: cirq.QubitOrderOrList = cirq.QubitOrder.DEFAULT,
+    ) -> Sequence[complex]:
+        _check_flat(bitstrings)
+        return _amplitudes(self._lone(program, param_resolver, qubit_order, None), bitstrings)
 
     def compute_amplitudes_sweep_iter(
         self,
@@ -146,10 +162,9 @@ class Simulator(
         params: cirq.Sweepable,
         qubit_order: cirq.QubitOrderOrList = cirq.QubitOrder.DEFAULT,
     ) -> Iterator[Sequence[complex]]:
-        if isinstance(bitstrings, np.ndarray) and bitstrings.ndim != 1:
-            raise qs.InputError(f"bitstrings must be 1-dimensional, not {np.shape(bitstrings)}")
-        for _, run in self._finished(program, params, qubit_order, None):
-            yield run.state().amplitudes(bitstrings).tolist()
+        _check_flat(bitstrings)
+        for run in self._finished(program, params, qubit_order, None):
+            yield _amplitudes(run, bitstrings)
 
     def simulate_moment_steps(
         self,
@@ -203,13 +218,36 @@ class Simulator(
         else:
             yield from ((convert(resolver), [resolver]) for resolver in resolvers)
 
+    def _lone(
+        self,
+        circuit: cirq.AbstractCircuit,
+        values: cirq.ParamResolverOrSimilarType,
+        order: cirq.QubitOrderOrList,
+        initial_state: Any,
+    ) -> Trajectory:
+        """Cirq makes a sweep of a lone call, which takes a small circuit a tenth longer."""
+        qubits = qubits_of(circuit, order)
+        resolver = cirq.ParamResolver(values)
+        return self._walked(circuit, qubits, resolver, Start.of(initial_state, len(qubits)))
+
+    def _walked(
+        self,
+        circuit: cirq.AbstractCircuit,
+        qubits: Sequence[cirq.Qid],
+        resolver: cirq.ParamResolver,
+        start: Start,
+    ) -> Trajectory:
+        run = self._trajectory(qubits, resolver, start)
+        run.walk(chain.from_iterable(moments_of(circuit, qubits, self._noise, resolver)))
+        return run
+
     def _finished(
         self,
         circuit: cirq.AbstractCircuit,
         params: cirq.Sweepable,
         order: cirq.QubitOrderOrList,
         initial_state: Any,
-    ) -> Iterator[tuple[cirq.ParamResolver, Trajectory]]:
+    ) -> Iterator[Trajectory]:
         """A trajectory for each resolver. A unitary circuit is converted and planned once."""
         qubits = qubits_of(circuit, order)
         start = Start.of(initial_state, len(qubits))
@@ -223,12 +261,22 @@ class Simulator(
             except (NeedsValues, NotUnitary):
                 shared = None
         for resolver in resolvers:
-            run = self._trajectory(qubits, resolver, start)
             if shared is None:
-                run.walk(chain.from_iterable(moments_of(circuit, qubits, self._noise, resolver)))
+                run = self._walked(circuit, qubits, resolver, start)
             else:
+                run = self._trajectory(qubits, resolver, start)
                 run.follow(shared.circuit)
-            yield resolver, run
+            yield run
+
+
+def _amplitudes(run: Trajectory, bitstrings: Sequence[int]) -> list[complex]:
+    amplitudes: list[complex] = run.state().amplitudes(bitstrings).tolist()
+    return amplitudes
+
+
+def _check_flat(bitstrings: Sequence[int]) -> None:
+    if isinstance(bitstrings, np.ndarray) and bitstrings.ndim != 1:
+        raise qs.InputError(f"bitstrings must be 1-dimensional, not {np.shape(bitstrings)}")
 
 
 def _with_rows(

@@ -64,8 +64,11 @@ class Trajectory(Walker):
     def _array(self) -> NDArray[Any]:
         """The state before the gates that wait. It may be the State's own memory."""
         assert self._state is not None
-        is_in_reach = self._state.device == "cpu" and qs.num_ranks() == 1  # Ranks may shard it.
-        is_shared = len(self.wires) > _MOST_COPIED_QUBITS and is_in_reach
+        is_shared = (
+            len(self.wires) > _MOST_COPIED_QUBITS
+            and self._state.device == "cpu"
+            and qs.num_ranks() == 1  # Ranks may shard it.
+        )
         array = np.from_dlpack(self._state) if is_shared else None
         if array is None or not array.flags.writeable:
             array = self._state.numpy()
@@ -96,6 +99,13 @@ class Trajectory(Walker):
             classical_data=self._data if is_last else self._data.copy(),
         )
         return state
+
+    def result(self) -> cirq.StateVectorTrialResult:
+        state = self.snapshot(is_last=True)
+        has_records = self._data.records or self._data.channel_records
+        log = state.log_of_measurement_results if has_records else {}
+        bits = {key: np.array(value, np.uint8) for key, value in log.items()}
+        return cirq.StateVectorTrialResult(self._values, bits, state)
 
     def _draw(self, weights: NDArray[np.float64]) -> int:
         weights = np.maximum(weights, 0)

@@ -23,6 +23,7 @@ Matrices = NDArray[np.complex128]
 Controls = tuple[tuple[int, int], ...]  # Wires, each with the value that it must have.
 
 _ARITHMETIC = {kind: f"sympy.{kind.__name__}" for kind in (sympy.Add, sympy.Mul, sympy.Pow)}
+_PLAIN_OPERATIONS = (cirq.GateOperation, cirq.SingleQubitPauliStringGateOperation)
 _SLOW_TO_GIVE_A_GATE = (cirq.ControlledOperation, cirq.PauliString)  # They make it anew.
 _OWN_MATRICES = ("_unitary_", "_apply_unitary_", "_mixture_", "_kraus_", "_apply_channel_")
 
@@ -68,12 +69,15 @@ def _encode_formula(formula: Any) -> object:
 
 
 @functools.lru_cache(maxsize=1024)
-def _readable_name(kind: Any) -> str | None:
+def _reader(kind: Any) -> tuple[str, bool] | None:
+    """The name by which the reader knows a class, and whether its fields are only a power's."""
     # A user's class may have the name of one of Cirq's.
     if not kind.__module__.startswith(("cirq.", "cirq_google.")):
         return None
     name = cirq.json_cirq_type(kind)
-    return name if _reads_cirq_gate(name) else None
+    if not _reads_cirq_gate(name):
+        return None
+    return name, kind._json_dict_ is cirq.EigenGate._json_dict_
 
 
 @functools.lru_cache(maxsize=256)
@@ -129,21 +133,40 @@ class Walker:
             self.circuit.gphase(np.angle(matrix[0, 0]), **options)
 
     def walk(self, ops: Iterable[cirq.Operation], controls: Controls = ()) -> None:
+        """Calls of Python's take most of a small circuit's time, so the common gates make few."""
+        wires = self.wires
+        op: Any
         for op in ops:
-            gate: Any = None if type(op) in _SLOW_TO_GIVE_A_GATE else op.gate
-            if type(gate) is cirq.MatrixGate:
-                self.add_unitary(gate._matrix, op, controls)
-                continue
-            if (name := _readable_name(gate.__class__)) is None:
+            if type(op) in _PLAIN_OPERATIONS:
+                gate, qubits = op._gate, op._qubits
+            else:
+                gate, qubits = None if type(op) in _SLOW_TO_GIVE_A_GATE else op.gate, None
+            kind = type(gate)
+            if kind is cirq.MatrixGate:
+                if qubits and not controls:
+                    self.circuit.unitary(gate._matrix, [wires[qubit] for qubit in qubits[::-1]])
+                else:
+                    self.add_unitary(gate._matrix, op, controls)
+            elif (reader := _reader(kind)) is None:
                 self._other(op, gate, controls)
-                continue
-            self._read(op, name, gate._json_dict_(), controls)
+            else:
+                name, is_power = reader
+                if is_power:
+                    fields = {"exponent": gate._exponent, "global_shift": gate._global_shift}
+                else:
+                    fields = gate._json_dict_()
+                self._read(op, qubits or tuple(op.qubits), name, fields, controls)
 
-    def _read(self, op: cirq.Operation, name: str, fields: Any, controls: Controls) -> None:
+    def _read(
+        self,
+        op: cirq.Operation,
+        qubits: tuple[cirq.Qid, ...],
+        name: str,
+        fields: Any,
+        controls: Controls,
+    ) -> None:
         try:
-            _add_cirq_gate(
-                self.circuit, name, fields, tuple(op.qubits), self.wires, controls, encode
-            )
+            _add_cirq_gate(self.circuit, name, fields, qubits, self.wires, controls, encode)
         except (InputError, TypeError) as error:
             if not cirq.is_parameterized(op):
                 refuse(op, f"cannot be simulated: {error}")
@@ -156,7 +179,7 @@ class Walker:
         elif type(plain) is cirq.PauliString:
             mask = [pauli._index + 1 for pauli in plain.values()]
             fields = {"pauli_mask": mask, "coefficient": plain.coefficient}
-            self._read(plain, "DensePauliString", fields, controls)
+            self._read(plain, plain.qubits, "DensePauliString", fields, controls)
         elif type(gate) is cirq.ControlledGate:
             inner = gate.sub_gate.on(*op.qubits[gate.num_controls() :])
             self._controlled(op, inner, gate.control_values, controls)
@@ -191,9 +214,7 @@ class Walker:
     def _controlled(
         self, op: cirq.Operation, inner: cirq.Operation, values: Any, controls: Controls
     ) -> None:
-        is_known = _readable_name(inner.gate.__class__) or isinstance(
-            inner.untagged, cirq.CircuitOperation
-        )
+        is_known = _reader(type(inner.gate)) or isinstance(inner.untagged, cirq.CircuitOperation)
         if not is_known and (cirq.is_parameterized(inner) or not cirq.has_unitary(inner)):
             return self._by_protocols(op, op, controls)
         qubits = op.qubits
