@@ -65,7 +65,7 @@ HWY_INLINE Pack<Real> checkered_row(const Entries<kHeld, Real>& entries, const P
   return y;
 }
 
-// Rows side by side, whose entries start at `first`.
+// Rows side by side, whose entries start at `first`. The last is ready first.
 // With s = a (re + im), (a + ib)(re + i im) = s - (a + b) im + i (s + (b - a) re).
 template <int kRows, int kPlaces, int kHeld, class Real>
 HWY_INLINE void three_product_rows(const Entries<kHeld, Real>& entries, int first,
@@ -74,7 +74,7 @@ HWY_INLINE void three_product_rows(const Entries<kHeld, Real>& entries, int firs
   for (int place = 0; place < kPlaces; ++place) {
     const Vector<Real> sum = hn::Add(x[place].re, x[place].im);
 #pragma GCC unroll 4
-    for (int row = 0; row < kRows; ++row) {
+    for (int row = kRows - 1; row >= 0; --row) {
       const Vector<Real> a = entries[first + 3 * (row * kPlaces + place)];
       y[row].re = y[row].im = place == 0 ? hn::Mul(a, sum) : hn::MulAdd(a, sum, y[row].re);
     }
@@ -82,7 +82,7 @@ HWY_INLINE void three_product_rows(const Entries<kHeld, Real>& entries, int firs
 #pragma GCC unroll 4
   for (int place = 0; place < kPlaces; ++place) {
 #pragma GCC unroll 4
-    for (int row = 0; row < kRows; ++row) {
+    for (int row = kRows - 1; row >= 0; --row) {
       const int at = first + 3 * (row * kPlaces + place);
       y[row] = {hn::NegMulAdd(entries[at + 1], x[place].im, y[row].re),
                 hn::MulAdd(entries[at + 2], x[place].re, y[row].im)};
@@ -170,15 +170,18 @@ void sweep_schmidt_block(const Sweep& sweep, const Real* numbers, Real* buffer, 
   const Index two = kPackWidth > 1 ? second : sweep.spares[0];
   const Index strides[] = {0, one, two, one ^ two};
   const Entries<held_vectors(kKind, false), Real> entries(numbers + sweep.matrix.offset);
+  // Fewer jumps let the processor foresee the last, and which kernel comes next.
+#pragma GCC unroll 4
   for (const Index offset : sweep.columns.from(origin)) {
     Pack<Real> x[4];
     Pack<Real> y[4];
 #pragma GCC unroll 4
-    for (int place = 0; place < 4; ++place)
+    for (int place = kPackWidth / 2; place < 4; ++place)
       x[place] = load_pack(buffer + (offset ^ strides[place]));
     if constexpr (kPackWidth < 1) trade_lane_bit<0, false>(first, x);
     if constexpr (kPackWidth < 2) trade_lane_bit<1, false>(second, x);
     three_product_rows<3, 3>(entries, kMixVectors, x + 1, y + 1);
+    if constexpr (kPackWidth == 2) x[0] = load_pack(buffer + offset);  // Late, to spare registers.
     y[0] = {hn::MulAdd(entries[1], y[3].re, hn::Mul(entries[0], x[0].re)),
             hn::MulAdd(entries[1], y[3].im, hn::Mul(entries[0], x[0].im))};
     y[3] = {hn::MulAdd(entries[2], x[0].re, y[3].re), hn::MulAdd(entries[2], x[0].im, y[3].im)};
