@@ -23,6 +23,9 @@ constexpr double kSurelyComplex = 1e-12;
 // How far a product of a few unitary matrices is from being one.
 constexpr double kFewRoundings = 4e-15;
 
+// A smaller tile does not repay the search for the form kSchmidt. Its kernel needs four packs.
+constexpr int kFewestSchmidtPackBits = 6;
+
 // What an entry of a dense 4 x 4 matrix is stored as.
 std::array<double, 3> three_factors(Complex z) {
   return {z.real(), z.real() + z.imag(), z.imag() - z.real()};
@@ -74,7 +77,7 @@ std::optional<std::array<double, kMixVectors>> find_mix(const Factor& matrix, co
 }
 
 // Whether all columns have one matrix, each direction within a pack is one bit of the lane, and the
-// tile has enough packs to trade such bits with.
+// tile is large enough.
 bool suits_schmidt(const Factor& matrix, const Layout& layout, const Sweep& sweep) {
   const auto in_lanes = std::span(sweep.strides).subspan(sweep.kind.pack_width);
   for (Index lane = 0; lane < bit(layout.lane_bits()); ++lane) {
@@ -82,7 +85,7 @@ bool suits_schmidt(const Factor& matrix, const Layout& layout, const Sweep& swee
       return false;
     }
   }
-  return layout.tile_bits() >= layout.lane_bits() + kMaxSweepWidth &&
+  return layout.tile_bits() >= layout.lane_bits() + kFewestSchmidtPackBits &&
          std::ranges::all_of(in_lanes, [](Index stride) { return std::has_single_bit(stride); }) &&
          std::ranges::all_of(matrix.keys, [](Index key) { return key == 0; });
 }

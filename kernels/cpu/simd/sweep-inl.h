@@ -138,25 +138,16 @@ HWY_INLINE void sweep_group(const Walk& columns, const Index* strides, const Pac
 }
 
 // Trades a bit of the lane for bit kAxis of the packs' numbers, or with kBack undoes that.
-template <int kAxis, bool kBack, class Real>
+template <int kAxis, bool kBack, int kRun = 1, class Real>
 HWY_INLINE void trade_lane_bit(Index lane_bit, Pack<Real>* x) {
-  const auto trade = [&]<int kRun>(std::integral_constant<int, kRun>) HWY_ATTR {
-    if constexpr (kRun < kLanes<Real>) {
+  if constexpr (Index{2} * kRun < kLanes<Real>) {
+    if (lane_bit != kRun) return trade_lane_bit<kAxis, kBack, 2 * kRun>(lane_bit, x);
+  }
 #pragma GCC unroll 2
-      for (const int low : {0, 2 >> kAxis}) {
-        unzip<kRun, kBack, Real>(x[low].re, x[low + (1 << kAxis)].re);
-        unzip<kRun, kBack, Real>(x[low].im, x[low + (1 << kAxis)].im);
-      }
-    }
-  };
-  if (lane_bit == 1) {
-    trade(std::integral_constant<int, 1>());
-  } else if (lane_bit == 2 && kLanes<Real> > 2) {
-    trade(std::integral_constant<int, 2>());
-  } else if (lane_bit == 4 || kLanes<Real> <= 8) {
-    trade(std::integral_constant<int, 4>());
-  } else {
-    trade(std::integral_constant<int, 8>());
+  for (int other = 0; other < 2; ++other) {
+    Pack<Real>* low = x + (other << (1 - kAxis));
+    unzip<kRun, kBack, Real>(low->re, low[1 << kAxis].re);
+    unzip<kRun, kBack, Real>(low->im, low[1 << kAxis].im);
   }
 }
 
