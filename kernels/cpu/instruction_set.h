@@ -30,6 +30,9 @@ struct TileKernel {
   void (*exchange)(const Program<Real>&, Real* buffer, const Tile<Real>* out, const Tile<Real>* in);
 
   void (*run)(const Program<Real>&, Real* buffer, const Tile<Real>&);
+
+  // Runs some parts of the program's DirectStep. A vector must hold an amplitude.
+  void (*run_direct)(const Program<Real>&, std::complex<Real>* row, Index first, Index last);
 };
 
 struct InstructionSet {

@@ -10,6 +10,7 @@
 #endif
 
 #include "kernels/cpu/compile.h"
+#include "kernels/cpu/direct.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
@@ -34,14 +35,7 @@ bool is_switched_off(const Pass& pass, Index first_position) {
   return std::ranges::all_of(pass.steps, [&](const Step& step) {
     if (step.guards.empty()) return false;
     Vectors free = unit_vectors(pass.tile.size());
-    Index position = first_position;
-    for (const Parity guard : step.guards) {
-      const Index direction = keep_constant(free, guard);
-      if (value_at(guard, position)) continue;
-      if (direction == 0) return true;
-      position ^= direction;
-    }
-    return false;
+    return !pass_guards(step, free, first_position);
   });
 }
 
@@ -65,17 +59,39 @@ class FlushSubnormals {
 template <class Real>
 void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, Team& team,
                            const Poll& poll) {
+  if (!suits_direct_steps(pass, kernel_.lane_bits - 1)) {
+    return run({pass, coefficients}, team, poll);
+  }
+  double done = 0;
+  const auto within_step = [&](double share) {
+    if (poll) poll((done + share) / static_cast<double>(pass.steps.size()));
+  };
+  for (const Step& step : pass.steps) {
+    if (done > 0) within_step(0);
+    run({pass, coefficients, &step}, team, std::ref(within_step));
+    ++done;
+  }
+}
+
+// The parts of a direct step are dealt as tiles are.
+template <class Real>
+void PassRunner<Real>::run(const Round& round, Team& team, const Poll& poll) {
+  const Pass& pass = round.pass;
+  const Coefficients& coefficients = round.coefficients;
+  const bool direct = round.direct != nullptr;
+  const bool strided = coefficients.row_stride != 0 && shape_.rows > 1;
+  if (direct || !strided) compile_with(round, coefficients.values.data(), shared_);
   const int tile_bits = pass.tile.size();
-  const Index row_tiles = bit(pass.address_bits - tile_bits);
+  const Index row_tiles = direct ? shared_.direct.part_count : bit(pass.address_bits - tile_bits);
   const Index all_tiles = shape_.rows * row_tiles;
-  const Index tile_work = weight_of(pass) << tile_bits;
-  const int workers = enlist(pass, all_tiles, tile_work, team);
+  if (all_tiles == 0) return;
+  const Index tile_work = direct ? shared_.direct.part_amplitudes : weight_of(pass) << tile_bits;
+  const int workers = direct ? team.workers_for(all_tiles, all_tiles * tile_work)
+                             : enlist(pass, all_tiles, tile_work, team);
   if (workers > 1) claim_new_pages(pass, workers, poll);
 
-  const Index task_tiles = std::max<Index>(
-      1, std::min(kMaxWorkPerTask / tile_work, all_tiles / (workers * kTasksPerWorker)));
-  const bool strided = coefficients.row_stride != 0 && shape_.rows > 1;
-  if (!strided) compile_with(pass, coefficients.values.data(), shared_);
+  const Index even_share = workers == 1 ? all_tiles : all_tiles / (workers * kTasksPerWorker);
+  const Index task_tiles = std::max<Index>(1, std::min(kMaxWorkPerTask / tile_work, even_share));
   const std::span<const Patch> patches = coefficients.patches;
   if (strided || !patches.empty()) own_.resize(std::max<std::size_t>(own_.size(), workers));
   for (OwnRow& own : own_) own.row = shape_.rows;
@@ -84,12 +100,15 @@ void PassRunner<Real>::run(const Pass& pass, const Coefficients& coefficients, T
     Index first = number * task_tiles;
     const Index last = std::min(first + task_tiles, all_tiles);
     while (first < last) {
-      const Index row = first / row_tiles;
+      const Index row = first >> std::countr_zero(row_tiles);
       const auto next = std::ranges::lower_bound(patches, row, {}, &Patch::row);
       const Index next_own = strided ? row : next == patches.end() ? shape_.rows : next->row;
       const Index stop = std::min(last, std::max(next_own, row + 1) * row_tiles);
-      run_tiles(pass, next_own == row ? program_of(pass, coefficients, row, own_[worker]) : shared_,
-                std::exchange(first, stop), stop, worker);
+      const Program<Real>& program =
+          next_own == row ? program_of(round, row, own_[worker]) : shared_;
+      direct ? run_parts(pass, program, first, stop)
+             : run_tiles(pass, program, first, stop, worker);
+      first = stop;
     }
   };
   Team::run(workers, (all_tiles + task_tiles - 1) / task_tiles, std::ref(task), poll);
@@ -132,16 +151,18 @@ int PassRunner<Real>::enlist(const Pass& pass, Index tiles, Index tile_work, Tea
 }
 
 template <class Real>
-void PassRunner<Real>::compile_with(const Pass& pass, const Complex* values,
+void PassRunner<Real>::compile_with(const Round& round, const Complex* values,
                                     Program<Real>& program) const {
-  compile({pass, values, shape_.rank << pass.address_bits}, kernel_.lane_bits, program);
+  const Source source{round.pass, values, shape_.rank << round.pass.address_bits};
+  round.direct != nullptr ? compile_direct(source, *round.direct, kernel_.lane_bits - 1, program)
+                          : compile(source, kernel_.lane_bits, program);
 }
 
 template <class Real>
-const Program<Real>& PassRunner<Real>::program_of(const Pass& pass,
-                                                  const Coefficients& coefficients, Index row,
+const Program<Real>& PassRunner<Real>::program_of(const Round& round, Index row,
                                                   OwnRow& own) const {
   if (std::exchange(own.row, row) == row) return own.program;
+  const Coefficients& coefficients = round.coefficients;
   const Complex* values = coefficients.values.data() + row * coefficients.row_stride;
   if (!coefficients.patches.empty()) {
     own.values = coefficients.values;
@@ -151,7 +172,7 @@ const Program<Real>& PassRunner<Real>::program_of(const Pass& pass,
        patch != coefficients.patches.end() && patch->row == row; ++patch) {
     std::copy_n(&coefficients.patch_values[patch->from], patch->count, &own.values[patch->offset]);
   }
-  compile_with(pass, values, own.program);
+  compile_with(round, values, own.program);
   return own.program;
 }
 
@@ -169,6 +190,18 @@ void PassRunner<Real>::claim_new_pages(const Pass& pass, int workers, const Poll
   Team::run(workers, shape_.rows * pages, touch, [&](double /*share*/) {
     if (poll) poll(0);
   });
+}
+
+template <class Real>
+void PassRunner<Real>::run_parts(const Pass& pass, const Program<Real>& program, Index first,
+                                 Index last) const {
+  [[maybe_unused]] const FlushSubnormals flush;
+  const int part_bits = program.direct.parts.size();
+  for (Index row = first >> part_bits; row << part_bits < last; ++row) {
+    const Index before = row << part_bits;
+    kernel_.run_direct(program, state_ + (row << shape_.address_bits) + pass.first_address,
+                       std::max(first, before) - before, std::min(last - before, bit(part_bits)));
+  }
 }
 
 template <class Real>

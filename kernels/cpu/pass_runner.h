@@ -1,4 +1,5 @@
-// Runs passes over a state: compiles each, and hands its tiles to the threads.
+// Runs passes over a state: compiles each, and hands its tiles, or the parts of its direct steps,
+// to the threads.
 #pragma once
 
 #include <complex>
@@ -32,13 +33,21 @@ class PassRunner {
     Program<Real> program;
   };
 
-  void compile_with(const Pass& pass, const Complex* values, Program<Real>& program) const;
-  const Program<Real>& program_of(const Pass& pass, const Coefficients& coefficients, Index row,
-                                  OwnRow& own) const;
+  // One walk through all rows: over the tiles of a pass, or over the parts of one of its steps.
+  struct Round {
+    const Pass& pass;
+    const Coefficients& coefficients;
+    const Step* direct = nullptr;
+  };
+
+  void run(const Round& round, Team& team, const Poll& poll);
+  void compile_with(const Round& round, const Complex* values, Program<Real>& program) const;
+  const Program<Real>& program_of(const Round& round, Index row, OwnRow& own) const;
   int enlist(const Pass& pass, Index tiles, Index tile_work, Team& team);
   void claim_new_pages(const Pass& pass, int workers, const Poll& poll);
 
-  // Tiles are counted through all rows.
+  // Tiles and parts are counted through all rows.
+  void run_parts(const Pass& pass, const Program<Real>& program, Index first, Index last) const;
   void run_tiles(const Pass& pass, const Program<Real>& program, Index first, Index last,
                  int worker, double* sums = nullptr);
 

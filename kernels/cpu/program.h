@@ -121,6 +121,23 @@ struct ColumnStep {
   Walk column_offsets;
 };
 
+// A step that runs on the state itself (see direct.h). A column is a vector for each place, and its
+// cursor has the address of the first in its low bits, and the number of a set above them. A set
+// has two vectors for each entry (a + ib) of a row of the matrix: a, a and -b, b for each
+// amplitude.
+struct DirectStep {
+  static constexpr int kSetShift = 56;
+
+  int width = 0;
+  int vector_width = 0;  // Directions that lead to another vector. Only their places have rows.
+  std::array<Index, 1 << kMaxSweepWidth> places{};  // What each adds to an address.
+  Cursor origin = 0;
+  Walk columns;   // Of a part. Only those in which an amplitude passes the guards are visited.
+  Vectors parts;  // A cursor for each bit of a part's number.
+  Index part_count = 0;
+  Index part_amplitudes = 0;
+};
+
 // Sweeps whose directions span so little that the tile falls into blocks which fit the L1 cache.
 // Each block goes through all of them before the next one starts.
 inline constexpr int kMaxStageSweeps = 32;
@@ -179,6 +196,7 @@ struct Program {
   std::vector<Sweep> sweeps;
   std::vector<ColumnStep> column_steps;
   std::vector<ProbeSweep> probe_sweeps;
+  DirectStep direct;  // In place of all the above.
   Numbers<Real> numbers;
 };
 

@@ -50,6 +50,23 @@ TEST_P(BackendSuite, RunsStepsOfEveryWidthWithGuards) {
   }
 }
 
+// Back ends run these on the state itself.
+TEST_P(BackendSuite, RunsPassesOfOneNarrowStep) {
+  for (int round = 0; round < 160; ++round) {
+    const int qubits = round < 8 ? tiled_qubits() : 1 + round % 9;
+    const int bits = std::max(qubits, limits(qubits).tile_bits);
+    const std::size_t rows = round % 4 == 3 ? 3 : 1;
+    check_pass(qubits,
+               {.address_bits = bits,
+                .live_bits = bits,
+                .steps = 1,
+                .max_width = 2,
+                .most_tables = 1,
+                .coefficient_rows = round % 8 == 3 ? rows : 1},
+               rows, /*rank=*/round % 5);
+  }
+}
+
 TEST_P(BackendSuite, RunsStepsCrowdedWithTablesAndSelectors) {
   for (const int qubits : {8, tiled_qubits()}) {
     const int bits = std::max(qubits, limits(qubits).tile_bits);

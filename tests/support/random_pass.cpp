@@ -103,7 +103,9 @@ class PassGenerator {
       add_matrices(width, bit(step.matrix.selectors.size()));
     }
     int selectors_left = kernels::kMaxTableSelectorsPerStep;
-    for (int i = fused ? between(0, recipe_.crowded ? kernels::kMaxTables : 3) : 0; i > 0; --i) {
+    for (int i = fused ? between(0, recipe_.crowded ? kernels::kMaxTables : recipe_.most_tables)
+                       : 0;
+         i > 0; --i) {
       const int most = recipe_.crowded ? kernels::kMaxSelectors : limits_.table_selectors;
       const int selectors = between(0, std::min(most, selectors_left));
       selectors_left -= selectors;

@@ -14,6 +14,7 @@ struct PassRecipe {
   int steps = 12;
   int min_width = 0;  // Both widths are cut to the tile's.
   int max_width = kernels::kMaxFusedWidth;
+  int most_tables = 3;
   bool guards = true;
   bool crowded = false;  // Selectors and tables up to the format's limits, not the back end's.
   // Half of the steps of width 2 are a lone matrix that takes one place to two, or very nearly so.

@@ -12,6 +12,7 @@
 
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/simd/column_step-inl.h"
+#include "kernels/cpu/simd/direct-inl.h"
 #include "kernels/cpu/simd/gram-inl.h"
 #include "kernels/cpu/simd/probe-inl.h"
 #include "kernels/cpu/simd/reflect-inl.h"
@@ -56,8 +57,10 @@ void run_tile(const Program<Real>& program, Real* buffer, const Tile<Real>& tile
 
 inline InstructionSet instruction_set(std::string_view name) {
   return {name,
-          {std::countr_zero(kLanes<float>), &exchange_tiles<float>, &run_tile<float>},
-          {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>},
+          {std::countr_zero(kLanes<float>), &exchange_tiles<float>, &run_tile<float>,
+           &run_direct<float>},
+          {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>,
+           &run_direct<double>},
           &reflect_band,
           &add_panel_products};
 }
