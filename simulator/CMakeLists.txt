@@ -4,7 +4,7 @@ qstride_module(simulator
     schedule/growth.cpp schedule/merger.cpp schedule/placement.cpp schedule/restore.cpp
     schedule/scheduler.cpp schedule/search.cpp schedule/step_writer.cpp schedule/tile_choice.cpp
     schedule/entangler.cpp schedule/open_block.cpp schedule/recipe.cpp schedule/window.cpp
-    schedule/stages.cpp
+    schedule/lone_planner.cpp schedule/stages.cpp
     distributed/chunk.cpp distributed/layout.cpp distributed/moves.cpp distributed/router.cpp
     distributed/sharded_backend.cpp distributed/sharded_readout.cpp distributed/traffic.cpp
     branch/batch.cpp branch/brancher.cpp branch/collapse.cpp branch/row_passes.cpp

@@ -24,6 +24,11 @@ constexpr double kGatesWorthOfSetUpAndReadout = 50;
 // Below this a GPU is no faster however long the circuit, since planning is most of the work.
 constexpr int kFewestGpuQubits = 13;
 
+// On the CPU, setting up a plan takes about as long as passes over so many amplitudes in all, or as
+// the set-up of so many lone gates.
+constexpr std::size_t kAmplitudesWorthAPlan = 1 << 12;
+constexpr std::size_t kGatesWorthAPlan = 8;
+
 // Ranks::kAuto cuts no smaller shards: their exchanges would take longer than they save.
 constexpr int kLeastCpuShardBits = 18;
 constexpr int kLeastGpuShardBits = 24;
@@ -202,6 +207,12 @@ Engine Engine::for_small_states(int qubits, bool many) const {
     return kernels::cuda::make_backend(target, shape);
   };
   return engine;
+}
+
+// Each pass of a GPU costs a launch, however small the state.
+std::size_t Engine::most_lone_gates() const {
+  if (device() == Device::kGpu) return 1;
+  return std::clamp<std::size_t>(kAmplitudesWorthAPlan >> address_bits_, 1, kGatesWorthAPlan);
 }
 
 double Engine::bytes_needed() const { return state_bytes(precision(), shard_bits()); }

@@ -56,6 +56,9 @@ class Engine {
   int threads() const { return options_.threads; }
   const kernels::PassLimits& limits() const { return limits_; }
 
+  // Up to so many gates are quicker with a pass each than planned together.
+  std::size_t most_lone_gates() const;
+
   // The qubits, padded to one tile, and those of them that one rank holds.
   int address_bits() const { return address_bits_; }
   int shard_bits() const { return address_bits_ - limits_.rank_bits; }

@@ -103,6 +103,24 @@ std::size_t Statevector::run(const schedule::Scheduler::Gates& gates, const kern
       sharded() != nullptr ? sharded()->layout(map.live_bits).rank : kernels::Vectors());
 }
 
+bool Statevector::prefers_alone(std::size_t gates) const {
+  return map.live_bits > 0 && sharded() == nullptr && gates <= engine.most_lone_gates();
+}
+
+std::size_t Statevector::run_alone(Action& action, const kernels::Poll& poll) {
+  if (!lone_planner) lone_planner = std::make_unique<schedule::LonePlanner>();
+  if (!lone_planner->plan(action, engine.limits(), map)) {
+    const auto only_gate = [&, given = false](Action& next) mutable {
+      if (!given) next = std::move(action);
+      return !std::exchange(given, true);
+    };
+    return run(only_gate, poll);
+  }
+  if (lone_planner->pass().steps.empty()) return 0;
+  backend->run(lone_planner->pass(), lone_planner->coefficients(), poll);
+  return 1;
+}
+
 void Statevector::sort(std::span<const int> wires) {
   backend->clear(map.live_bits, map.size());
   const schedule::QubitMap unsorted = map;

@@ -7,6 +7,7 @@
 
 #include "kernels/backend.h"
 #include "simulator/engine.h"
+#include "simulator/schedule/lone_planner.h"
 #include "simulator/schedule/qubit_map.h"
 #include "simulator/schedule/scheduler.h"
 
@@ -30,6 +31,12 @@ struct Statevector {
   std::size_t run(const schedule::Scheduler::Gates& gates, const kernels::Poll& poll,
                   const Prepare& prepare = {});
 
+  // Whether so many gates are quicker one by one than planned together.
+  bool prefers_alone(std::size_t gates) const;
+
+  // The same as run() for one of them. It is unitary, has no slot or symbol, and may be moved from.
+  std::size_t run_alone(Action& action, const kernels::Poll& poll);
+
   // Moves the amplitudes so that address bit b is wire wires[b], and writes all zeros.
   void sort(std::span<const int> wires);
 
@@ -45,6 +52,7 @@ struct Statevector {
   Engine engine;
   std::unique_ptr<kernels::Backend> backend;
   schedule::QubitMap map;
+  std::unique_ptr<schedule::LonePlanner> lone_planner;  // From its first use.
 };
 
 }  // namespace qstride

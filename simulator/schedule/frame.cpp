@@ -39,11 +39,11 @@ bool is_small(const Action& action) {
          action.targets.size() + action.controls.size() <= 2;
 }
 
-SmallGate::SmallGate(const Action& action) {
+SmallGate::SmallGate(const Action& action, std::span<const Control> controls) {
   qubits.append(action.targets);
   const Index span = bit(qubits.size());
   Index first = 0;
-  for (const Control& control : action.controls) {
+  for (const Control& control : controls) {
     if (control.value) first |= bit(qubits.size());
     qubits.push_back(control.qubit);
   }
@@ -77,10 +77,10 @@ void Frame::apply(const Action& action) {
   } else if (action.kind == Action::Kind::kDiagonal) {
     emit_diagonal(parities_of(action.targets), action.numbers, guards);
   } else if (action.targets.size() + guards.size() <= 2) {
-    Action reduced = action;
-    reduced.controls.assign(open.begin(), open.end());
-    const SmallGate gate(reduced);
-    apply(gate.qubits, gate.matrix());
+    const SmallGate gate(action, open);
+    if (permute(gate.qubits, gate.matrix())) return;
+    alone_ ? emit_matrix(action.targets, action.numbers, guards)
+           : emit_matrix(gate.qubits, gate.matrix(), {});
   } else {
     emit_matrix(action.targets, action.numbers, guards);
   }
@@ -88,6 +88,15 @@ void Frame::apply(const Action& action) {
 
 void Frame::apply(std::span<const int> targets, std::span<const Complex> matrix) {
   if (!permute(targets, matrix)) emit_matrix(targets, matrix, {});
+}
+
+const Update* Frame::lower_alone(const QubitMap& map, const Action& action) {
+  map_ = map;
+  touched_ = live_roots();
+  alone_ = true;
+  output_.clear();
+  apply(action);
+  return output_.empty() ? nullptr : &std::get<Update>(output_.front());
 }
 
 void Frame::finish() {
@@ -242,12 +251,18 @@ void Frame::emit_diagonal(const Parities& bits, std::span<const Complex> entries
   if (!unitary_ && !std::ranges::all_of(entries, is_phase)) {
     return emit_scaling(bits, entries, guards);
   }
-  if (bits.size() == 1 && guards.empty()) {
+  if (alone_ && bits.size() == 1 && entries[0] == 1.0) {  // Its qubit is one more control.
+    Parities all = guards;
+    all.append(bits);
+    emit_update({}, {}, {}, all).matrices = {entries[1]};
+    return;
+  }
+  if (!alone_ && bits.size() == 1 && guards.empty()) {
     emit_phase(kNegated, entries[0]);
     emit_phase(bits[0], times(entries[1], std::conj(entries[0])));
     return;
   }
-  if (bits.size() + guards.size() > kMaxSplitQubits) {
+  if (alone_ || bits.size() + guards.size() > kMaxSplitQubits) {
     emit_update({}, {}, bits, guards).matrices.assign(entries.begin(), entries.end());
     return;
   }

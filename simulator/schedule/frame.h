@@ -13,7 +13,7 @@ namespace qstride::schedule {
 
 class Frame {
  public:
-  explicit Frame(const QubitMap& map) : map_(map), touched_(low_bits(map.live_bits) | kNegated) {}
+  explicit Frame(const QubitMap& map) : map_(map) {}
 
   void apply(const Action& action);
 
@@ -24,6 +24,10 @@ class Frame {
     map_.parities[target] ^= map_.parities[control];
     map_.directions[control] ^= map_.directions[target];
   }
+
+  // Starts again from `map`, and lowers a unitary gate that nothing will be fused with: to one
+  // update, which has its controls as guards, or to none. The frame then serves only this call.
+  const Update* lower_alone(const QubitMap& map, const Action& action);
 
   // From now on a matrix need not be unitary.
   void allow_any_matrix() { unitary_ = false; }
@@ -40,6 +44,7 @@ class Frame {
  private:
   using Parities = Vectors;
 
+  Parity live_roots() const { return low_bits(map_.live_bits) | kNegated; }
   Parities parities_of(std::span<const int> qubits) const;
   bool permute(std::span<const int> targets, std::span<const Complex> matrix);
   void apply_pauli(const Action& action, const Parities& guards);
@@ -55,9 +60,10 @@ class Frame {
 
   QubitMap map_;
   // The other root bits are zero wherever an amplitude is not, so parities can leave them out.
-  Parity touched_;
+  Parity touched_ = live_roots();
   Complex global_phase_ = 1;
   bool unitary_ = true;
+  bool alone_ = false;
   std::deque<Operation> output_;
 };
 
@@ -66,7 +72,8 @@ bool is_small(const Action& action);
 
 // Such an action as one matrix, on its targets and then its controls.
 struct SmallGate {
-  explicit SmallGate(const Action& action);
+  explicit SmallGate(const Action& action) : SmallGate(action, action.controls) {}
+  SmallGate(const Action& action, std::span<const Control> controls);  // In place of its own.
 
   ShortList<int, 2> qubits;
   std::array<Complex, 16> entries{};  // The first 4^qubits.size().

@@ -62,12 +62,18 @@ std::size_t State::Impl::run(const Circuit& circuit, const Progress& progress) {
   }
   CircuitGates gates(circuit, wires);
   double done = 0;
-  const kernels::Poll poll = [&](double share) {
+  const auto report = [&](double share) {
     done = std::max(done, share * gates.share_read());
     if (progress) progress(done);
   };
+  const kernels::Poll poll = std::ref(report);
   lost = true;
-  const std::size_t count = amplitudes->run(std::ref(gates), poll);
+  std::size_t count = 0;
+  if (amplitudes->prefers_alone(circuit.num_gates())) {
+    while (gates(lone_gate)) count += amplitudes->run_alone(lone_gate, poll);
+  } else {
+    count = amplitudes->run(std::ref(gates), poll);
+  }
   amplitudes->backend->wait(poll);
   lost = false;
   return count;

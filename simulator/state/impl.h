@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "gates/errors.h"
@@ -79,7 +80,8 @@ struct State::Impl {
   auto read_raw(Read read) {
     return timed([&] {
       if (mixed && !std::exchange(normalised, true)) density::normalise(*amplitudes, wires);
-      return read(Readout(*amplitudes->backend, amplitudes->map, raw_wires()));
+      const std::optional doubled = mixed ? std::optional(wires.doubled()) : std::nullopt;
+      return read(Readout(*amplitudes->backend, amplitudes->map, doubled ? *doubled : wires));
     });
   }
 
@@ -98,7 +100,7 @@ struct State::Impl {
   // Calls `take` with the first index and the bits of each piece.
   template <class Take>
   void for_pieces(const Progress& progress, Take take) const {
-    const int qubits = raw_wires().num_qubits();
+    const int qubits = (mixed ? 2 : 1) * wires.num_qubits();
     const int bits = std::min(qubits, kPieceBits);
     const std::uint64_t size = kernels::bit(qubits);
     for (std::uint64_t first = 0; first < size; first += kernels::bit(bits)) {
@@ -113,6 +115,7 @@ struct State::Impl {
   std::recursive_mutex mutex;
   Wires wires;
   std::unique_ptr<Statevector> amplitudes;  // From their first use.
+  Action lone_gate;                         // Kept for its memory.
   bool lost = false;
   bool normalised = false;   // Rounding lets the trace of a density matrix drift.
   std::weak_ptr<void> loan;  // Lives as long as any exported array.

@@ -164,6 +164,40 @@ TEST_P(Conformance, BenchmarkFamilies) {
   });
 }
 
+TEST_P(Conformance, GatesComeOneOrAFewToACall) {
+  check([](std::vector<Scenario>& scenarios) {
+    for (const int qubits : {5, 9, kWide}) {
+      // The second start leaves qubits idle or in basis states, so its gates also grow the state.
+      for (const Circuit& start : {entangler(qubits), Circuit(qubits).append("x", {1})}) {
+        Scenario& scenario = scenarios.emplace_back("the start", start);
+        for (int call = 0; call < (qubits == kWide ? 20 : 100); ++call) {
+          scenario.then(
+              "call " + std::to_string(call),
+              random_circuit(qubits, call % 5 == 4 ? 3 : 1, call, {.control_chance = 0.5}));
+        }
+      }
+    }
+  });
+}
+
+TEST_P(Conformance, GatesWithManyControlsComeAloneOrTogether) {
+  check([](std::vector<Scenario>& scenarios) {
+    for (const int qubits : {8, kWide}) {
+      Scenario& scenario = scenarios.emplace_back("the start", entangler(qubits));
+      Circuit together(qubits);
+      for (int target = 0; target < qubits; ++target) {
+        GateSpec spec{target % 2 == 0 ? "ry" : "p", {target}, {0.7}};
+        for (int q = 0; q < qubits - target % 3; ++q) {
+          if (q != target) spec.controls.push_back(q);
+        }
+        together.append(spec);
+        scenario.then("alone", Circuit(qubits).append(spec));
+      }
+      scenario.then("together", together);
+    }
+  });
+}
+
 TEST_P(AtScale, FiveThousandGatesAndTheirInversesReturnTheState) {
   static const Circuit forward = random_circuit(kWide, 5000, 1, {.control_chance = 0.1});
   static const Circuit backward = inverse(forward);
