@@ -5,6 +5,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl/filesystem.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <numeric>
@@ -15,6 +16,7 @@
 #include "bindings/bindings.h"
 #include "bindings/gil.h"
 #include "bindings/integers.h"
+#include "bindings/numpy_array.h"
 #include "bindings/observables.h"
 #include "bindings/shared_circuit.h"
 #include "bindings/state_arrays.h"
@@ -35,7 +37,7 @@ auto get(const State& state) {
 
 std::string_view device(const State& state) { return to_string(get<&State::device>(state)); }
 
-std::string_view precision(const State& state) { return to_string(get<&State::precision>(state)); }
+std::string_view precision(const State& state) { return to_string(state.precision()); }
 
 // Hands the vector's memory to NumPy.
 template <class T>
@@ -139,16 +141,20 @@ State& apply_circuit(State& state, const SharedCircuit& circuit, py::handle para
 }
 
 py::array numpy(const State& state) {
-  const bool single = get<&State::precision>(state) == Precision::kSingle;
   const auto bytes = static_cast<double>(state.raw_bytes());
   // NumPy would grant each rank of a host an array that only one of them can fill.
   if (const Options& options = state.options(); starts_job(options)) {
     without_gil([&] {
-      as_job(options, "numpy", [&] { require_room_on_ranks(options, Device::kCpu, bytes); });
+      as_job(options, "numpy", std::tie(),
+             [&] { require_room_on_ranks(options, Device::kCpu, bytes); });
     });
   }
-  const std::vector shape(state.is_density_matrix() ? 2 : 1, std::size_t{1} << state.num_qubits());
-  py::array array(py::dtype(single ? "complex64" : "complex128"), shape);
+  const std::array<std::int64_t, 2> shape{std::int64_t{1} << state.num_qubits(),
+                                          std::int64_t{1} << state.num_qubits()};
+  py::array array =
+      numpy_array(state.precision() == Precision::kSingle ? py::dtype::of<std::complex<float>>()
+                                                          : py::dtype::of<std::complex<double>>(),
+                  std::span(shape).first(state.is_density_matrix() ? 2 : 1));
   const std::span out(static_cast<std::byte*>(array.mutable_data()),
                       static_cast<std::size_t>(array.nbytes()));
   without_gil([&] { state.copy_to(out, check_signals()); });

@@ -26,32 +26,31 @@ Simulator::Simulator(const Options& options) : options_(with_world(options)) {
 }
 
 Result Simulator::run(const Circuit& circuit, const RunOptions& run) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "run", [&] { return this->run(circuit, run); }, circuit, run);
-  }
-  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::run, this));
-  if (const Options settled = options_from(run.initial.get(), options_);
-      settled.device != options_.device) {
-    return Simulator(settled).run(circuit, run);
-  }
-  if (run.variances)
-    return with_variances(run, [&](const RunOptions& more) { return this->run(circuit, more); });
-  // Whatever can be refused is refused before the long part.
-  check_shots(run.shots);
-  check_indices(run.amplitudes, circuit.num_qubits());
-  for (const Observable& observable : run.observables) observable.check_width(circuit.num_qubits());
-  const Outline outline(circuit);
-  const Method method = choose_method(circuit, outline, options_, run);
-  Result result = method == Method::kDensity ? run_density(circuit, outline, run)
-                  : outline.is_static()      ? run_static(circuit, outline, run)
-                                        : branch::run_branches(circuit, outline, options_, run);
-  result.method = method;
-  const Stopwatch readout;
-  result.samples = misread(result.samples, circuit, outline, result.seed, run.progress);
-  result.timing_ms.readout += readout.milliseconds();
-  if (outline.writes_clbits()) result.registers = circuit.registers();
-  return result;
+  return as_job(options_, "run", std::tie(circuit, run), [&] {
+    if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::run, this));
+    if (const Options settled = options_from(run.initial.get(), options_);
+        settled.device != options_.device) {
+      return Simulator(settled).run(circuit, run);
+    }
+    if (run.variances)
+      return with_variances(run, [&](const RunOptions& more) { return this->run(circuit, more); });
+    // Whatever can be refused is refused before the long part.
+    check_shots(run.shots);
+    check_indices(run.amplitudes, circuit.num_qubits());
+    for (const Observable& observable : run.observables)
+      observable.check_width(circuit.num_qubits());
+    const Outline outline(circuit);
+    const Method method = choose_method(circuit, outline, options_, run);
+    Result result = method == Method::kDensity ? run_density(circuit, outline, run)
+                    : outline.is_static()      ? run_static(circuit, outline, run)
+                                          : branch::run_branches(circuit, outline, options_, run);
+    result.method = method;
+    const Stopwatch readout;
+    result.samples = misread(result.samples, circuit, outline, result.seed, run.progress);
+    result.timing_ms.readout += readout.milliseconds();
+    if (outline.writes_clbits()) result.registers = circuit.registers();
+    return result;
+  });
 }
 
 Result Simulator::run_static(const Circuit& circuit, const Outline& outline,
@@ -93,89 +92,82 @@ Result Simulator::run_density(const Circuit& circuit, const Outline& outline,
 }
 
 Result Simulator::expectations(const Circuit& circuit, const RunOptions& run) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "expectations", [&] { return expectations(circuit, run); }, circuit, run);
-  }
-  if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
-  const Outline outline(circuit);
-  RunOptions settled = run;
-  settled.method = choose_method(circuit, outline, options_from(run.initial.get(), options_), run,
-                                 /*keeps_shots=*/false);
-  if (settled.method == Method::kDensity || outline.is_static()) settled.shots = 0;
-  return this->run(circuit, settled);
+  return as_job(options_, "expectations", std::tie(circuit, run), [&] {
+    if (run.noise) return with_noise(circuit, run, std::bind_front(&Simulator::expectations, this));
+    const Outline outline(circuit);
+    RunOptions settled = run;
+    settled.method = choose_method(circuit, outline, options_from(run.initial.get(), options_), run,
+                                   /*keeps_shots=*/false);
+    if (settled.method == Method::kDensity || outline.is_static()) settled.shots = 0;
+    return this->run(circuit, settled);
+  });
 }
 
 State Simulator::state(const Circuit& circuit, const Progress& progress, Method method,
                        const InitialState* initial) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "state", [&] { return state(circuit, progress, method, initial); }, circuit,
-        method, initial);
-  }
-  State state(circuit.num_qubits(), options_from(initial, options_),
-              method_from(initial, circuit, method));
-  state.apply(circuit, progress, initial);
-  return state;
+  return as_job(options_, "state", std::tie(circuit, method, initial), [&] {
+    State state(circuit.num_qubits(), options_from(initial, options_),
+                method_from(initial, circuit, method));
+    state.apply(circuit, progress, initial);
+    return state;
+  });
 }
 
 PlanSummary Simulator::plan(const Circuit& circuit, const RunOptions& run,
                             const Cluster& cluster) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "plan", [&] { return plan(circuit, run, cluster); }, circuit, run);
-  }
-  if (run.noise) {
-    return with_noise(circuit, run, [&](const Circuit& noisy, const RunOptions& rest) {
-      return plan(noisy, rest, cluster);
-    });
-  }
-  if (const Options settled = options_from(run.initial.get(), options_);
-      settled.device != options_.device) {
-    return Simulator(settled).plan(circuit, run, cluster);
-  }
-  const Outline outline(circuit);
-  const Wires wires(circuit, run.initial != nullptr);
-  PlanSummary summary;
-  summary.method = choose_method(circuit, outline, options_, run);
-  const bool mixed = summary.method == Method::kDensity;
-  Engine engine =
-      mixed ? density::engine_for(options_, wires.count(), density::Work(circuit, outline, run))
-            : Engine(options_, wires.count(), circuit.num_gates());
-  if (cluster.ranks != 0 || !cluster.card.empty()) {
-    engine = Engine(options_, (mixed ? 2 : 1) * wires.count(), circuit.num_gates(), cluster);
-  }
-  summary.shards = engine.shards();
-  summary.num_qubits = circuit.num_qubits();
-  summary.device = engine.device();
-  summary.precision = engine.precision();
-  summary.gates = circuit.num_gates();
-  summary.bytes_needed = engine.bytes_needed();
-  summary.bytes_free = engine.bytes_free();
+  return as_job(options_, "plan", std::tie(circuit, run), [&] {
+    if (run.noise) {
+      return with_noise(circuit, run, [&](const Circuit& noisy, const RunOptions& rest) {
+        return plan(noisy, rest, cluster);
+      });
+    }
+    if (const Options settled = options_from(run.initial.get(), options_);
+        settled.device != options_.device) {
+      return Simulator(settled).plan(circuit, run, cluster);
+    }
+    const Outline outline(circuit);
+    const Wires wires(circuit, run.initial != nullptr);
+    PlanSummary summary;
+    summary.method = choose_method(circuit, outline, options_, run);
+    const bool mixed = summary.method == Method::kDensity;
+    Engine engine =
+        mixed ? density::engine_for(options_, wires.count(), density::Work(circuit, outline, run))
+              : Engine(options_, wires.count(), circuit.num_gates());
+    if (cluster.ranks != 0 || !cluster.card.empty()) {
+      engine = Engine(options_, (mixed ? 2 : 1) * wires.count(), circuit.num_gates(), cluster);
+    }
+    summary.shards = engine.shards();
+    summary.num_qubits = circuit.num_qubits();
+    summary.device = engine.device();
+    summary.precision = engine.precision();
+    summary.gates = circuit.num_gates();
+    summary.bytes_needed = engine.bytes_needed();
+    summary.bytes_free = engine.bytes_free();
 
-  const Stopwatch watch;
-  const schedule::QubitMap start = run.initial
-                                       ? initial_map(*run.initial, engine.address_bits(), mixed)
-                                       : schedule::QubitMap(engine.address_bits());
-  distributed::Traffic traffic(engine, start.live_bits);
-  schedule::Scheduler scheduler(
-      mixed ? density::each_op_once(circuit, outline, wires) : CircuitGates(circuit, wires),
-      engine.limits(), start, traffic.stage());
-  while (scheduler.advance()) {
-    const kernels::Pass& pass = scheduler.pass();
-    ++summary.passes;
-    summary.blocks += pass.steps.size();
-    traffic.add(pass);
-  }
-  summary.full_passes = traffic.full_passes;
-  summary.sorting_passes = traffic.sorting_passes;
-  summary.exchanges = traffic.exchanges;
-  summary.bytes_sent = traffic.bytes_sent;
-  summary.planning_ms = watch.milliseconds();
-  if (const auto rate = engine.bytes_per_second()) {
-    summary.floor_ms = 1e3 * 2 * summary.full_passes * summary.bytes_needed / *rate;
-  }
-  return summary;
+    const Stopwatch watch;
+    const schedule::QubitMap start = run.initial
+                                         ? initial_map(*run.initial, engine.address_bits(), mixed)
+                                         : schedule::QubitMap(engine.address_bits());
+    distributed::Traffic traffic(engine, start.live_bits);
+    schedule::Scheduler scheduler(
+        mixed ? density::each_op_once(circuit, outline, wires) : CircuitGates(circuit, wires),
+        engine.limits(), start, traffic.stage());
+    while (scheduler.advance()) {
+      const kernels::Pass& pass = scheduler.pass();
+      ++summary.passes;
+      summary.blocks += pass.steps.size();
+      traffic.add(pass);
+    }
+    summary.full_passes = traffic.full_passes;
+    summary.sorting_passes = traffic.sorting_passes;
+    summary.exchanges = traffic.exchanges;
+    summary.bytes_sent = traffic.bytes_sent;
+    summary.planning_ms = watch.milliseconds();
+    if (const auto rate = engine.bytes_per_second()) {
+      summary.floor_ms = 1e3 * 2 * summary.full_passes * summary.bytes_needed / *rate;
+    }
+    return summary;
+  });
 }
 
 }  // namespace qstride

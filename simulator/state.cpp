@@ -1,9 +1,11 @@
 #include "simulator/state.h"
 
+#include <algorithm>
 #include <mutex>
 #include <numeric>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "kernels/cpu/buffer.h"
 #include "kernels/cpu/pages.h"
@@ -79,17 +81,16 @@ void State::check_width(const Circuit& circuit) const {
 }
 
 void State::apply(const Circuit& circuit, const Progress& progress) {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "apply", [&] { return apply(circuit, progress); }, circuit);
-  }
-  apply(circuit, progress, nullptr);
+  as_job(options(), "apply", std::tie(circuit), [&] { apply(circuit, progress, nullptr); });
 }
 
 void State::apply(const Circuit& circuit, const Progress& progress, const InitialState* initial) {
   check_width(circuit);
-  const Outline outline(circuit);
-  if (!impl_->mixed) require_one_state(circuit, outline, "a state");
+  const auto is_plain_gate = [](const Op& op) { return std::holds_alternative<GateOp>(op); };
+  if (!std::ranges::all_of(circuit.ops(), is_plain_gate)) {
+    const Outline outline(circuit);
+    if (!impl_->mixed) require_one_state(circuit, outline, "a state");
+  }
   const std::scoped_lock lock(impl_->mutex);
   make_room(circuit, true, initial, progress);
   run(circuit, progress);
@@ -97,6 +98,9 @@ void State::apply(const Circuit& circuit, const Progress& progress, const Initia
 
 void State::make_room(const Circuit& circuit, bool may_grow_later, const InitialState* initial,
                       const Progress& progress) {
+  if (initial == nullptr && impl_->amplitudes && impl_->wires.count() == num_qubits()) {
+    return impl_->check_whole();
+  }
   Wires wider = impl_->wires;
   initial != nullptr ? wider.add_all() : wider.add(circuit);
   impl_->widen(wider, &circuit, may_grow_later);
@@ -120,12 +124,10 @@ void State::fill(const std::function<std::size_t(Statevector&)>& write) {
 }
 
 std::vector<std::complex<double>> State::amplitudes(std::span<const std::uint64_t> indices) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "amplitudes", [&] { return amplitudes(indices); }, indices);
-  }
-  if (impl_->mixed) refuse_amplitudes_of_matrix();
-  return impl_->read_raw([&](const Readout& readout) { return readout.amplitudes(indices); });
+  return as_job(options(), "amplitudes", std::tie(indices), [&] {
+    if (impl_->mixed) refuse_amplitudes_of_matrix();
+    return impl_->read_raw([&](const Readout& readout) { return readout.amplitudes(indices); });
+  });
 }
 
 std::vector<double> State::probabilities(std::span<const int> qubits) const {
@@ -135,33 +137,28 @@ std::vector<double> State::probabilities(std::span<const int> qubits) const {
 }
 
 void State::write_probabilities(std::span<const int> qubits, const Room<double>& room) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "probabilities", [&] { return write_probabilities(qubits, room); }, qubits);
-  }
-  impl_->read_outcomes([&](const Readout& readout) {
-    readout.probabilities(qubits, 0,
-                          [&](std::size_t count) { return impl_->claim(room, count).data(); });
+  as_job(options(), "probabilities", std::tie(qubits), [&] {
+    impl_->read_outcomes([&](const Readout& readout) {
+      readout.probabilities(qubits, 0,
+                            [&](std::size_t count) { return impl_->claim(room, count).data(); });
+    });
   });
 }
 
 std::vector<double> State::expectations(std::span<const Observable> observables,
                                         const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "expectations", [&] { return expectations(observables, progress); },
-        observables);
-  }
-  for (const Observable& observable : observables) observable.check_width(num_qubits());
-  if (!impl_->mixed) {
-    return impl_->read_raw(
-        [&](const Readout& readout) { return readout.expectations(observables, 1, progress); });
-  }
-  return impl_->timed([&] {
-    const density::MixedReadout readout(*impl_->amplitudes, impl_->wires);
-    std::vector<double> values = readout.expectations(observables, progress);
-    for (const double trace = readout.trace(); double& value : values) value /= trace;
-    return values;
+  return as_job(options(), "expectations", std::tie(observables), [&] {
+    for (const Observable& observable : observables) observable.check_width(num_qubits());
+    if (!impl_->mixed) {
+      return impl_->read_raw(
+          [&](const Readout& readout) { return readout.expectations(observables, 1, progress); });
+    }
+    return impl_->timed([&] {
+      const density::MixedReadout readout(*impl_->amplitudes, impl_->wires);
+      std::vector<double> values = readout.expectations(observables, progress);
+      for (const double trace = readout.trace(); double& value : values) value /= trace;
+      return values;
+    });
   });
 }
 
@@ -172,17 +169,14 @@ Result State::sample(std::uint64_t shots, std::optional<std::uint64_t> seed,
 
 Result State::sample(const Circuit& circuit, std::uint64_t shots, std::optional<std::uint64_t> seed,
                      const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "sample", [&] { return sample(circuit, shots, seed, progress); }, circuit, shots,
-        seed);
-  }
-  check_width(circuit);
-  const Outline outline(circuit);
-  Result result = sample(sampled_qubits(outline, num_qubits()), shots, seed, progress);
-  result.samples = misread(result.samples, circuit, outline, result.seed, progress);
-  if (outline.writes_clbits()) result.registers = circuit.registers();
-  return result;
+  return as_job(options(), "sample", std::tie(circuit, shots, seed), [&] {
+    check_width(circuit);
+    const Outline outline(circuit);
+    Result result = sample(sampled_qubits(outline, num_qubits()), shots, seed, progress);
+    result.samples = misread(result.samples, circuit, outline, result.seed, progress);
+    if (outline.writes_clbits()) result.registers = circuit.registers();
+    return result;
+  });
 }
 
 Result State::sample(std::vector<int> measured, std::uint64_t shots,
@@ -204,29 +198,28 @@ Result State::sample(std::vector<int> measured, std::uint64_t shots,
 }
 
 void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(options(), "copy_to", [&] { return copy_to(out, progress); });
-  }
-  const std::size_t bytes = amplitude_bytes(precision());
-  if (out.size() != raw_bytes()) {
-    throw InputError("the state has " + std::to_string(raw_bytes()) + " bytes, not " +
-                     std::to_string(out.size()));
-  }
-  impl_->read_raw([&](const Readout& readout) {
-    impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
-      kernels::cpu::claim_pages(out.subspan(first * bytes, bytes << bits), impl_->options.threads);
-      readout.copy(first, bits, &out[first * bytes]);
+  as_job(options(), "copy_to", std::tie(), [&] {
+    const std::size_t bytes = amplitude_bytes(precision());
+    if (out.size() != raw_bytes()) {
+      throw InputError("the state has " + std::to_string(raw_bytes()) + " bytes, not " +
+                       std::to_string(out.size()));
+    }
+    impl_->read_raw([&](const Readout& readout) {
+      impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
+        kernels::cpu::claim_pages(out.subspan(first * bytes, bytes << bits),
+                                  impl_->options.threads);
+        readout.copy(first, bits, &out[first * bytes]);
+      });
     });
   });
 }
 
 void State::save(const std::filesystem::path& path, const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(options(), "save", [&] { return save(path, progress); });
-  }
-  raw_bytes();
-  NpyFile file(path, precision(), num_qubits(), impl_->mixed);
-  save(file, progress);
+  as_job(options(), "save", std::tie(), [&] {
+    raw_bytes();
+    NpyFile file(path, precision(), num_qubits(), impl_->mixed);
+    save(file, progress);
+  });
 }
 
 void State::save(NpyFile& file, const Progress& progress) const {
@@ -243,57 +236,54 @@ void State::save(NpyFile& file, const Progress& progress) const {
 }
 
 void* State::data() {
-  if (starts_job(options())) {
-    return as_job(options(), "data", [&] { return data(); });
-  }
-  const std::scoped_lock lock(impl_->mutex);
-  Wires all = impl_->wires;
-  all.add_all();
-  impl_->widen(all);
-  if (shards() > 1) distributed::refuse_raw_memory();
-  return impl_->read_raw([&](const Readout&) {
-    const Wires raw = impl_->raw_wires();
-    std::vector<int> qubits(raw.num_qubits());
-    std::iota(qubits.begin(), qubits.end(), 0);
-    impl_->lost = true;
-    impl_->amplitudes->sort(raw.of(qubits));
-    impl_->wires = Wires::all(num_qubits());
-    schedule::QubitMap& map = impl_->amplitudes->map;
-    for (int b = 0; const int wire : impl_->raw_wires().of(qubits)) {
-      map.directions[wire] = map.parities[wire] = kernels::bit(b++);
-    }
-    impl_->lost = false;
-    return impl_->amplitudes->row(0);
+  return as_job(options(), "data", std::tie(), [&] {
+    const std::scoped_lock lock(impl_->mutex);
+    Wires all = impl_->wires;
+    all.add_all();
+    impl_->widen(all);
+    if (shards() > 1) distributed::refuse_raw_memory();
+    return impl_->read_raw([&](const Readout&) {
+      const Wires raw = impl_->raw_wires();
+      std::vector<int> qubits(raw.num_qubits());
+      std::iota(qubits.begin(), qubits.end(), 0);
+      impl_->lost = true;
+      impl_->amplitudes->sort(raw.of(qubits));
+      impl_->wires = Wires::all(num_qubits());
+      schedule::QubitMap& map = impl_->amplitudes->map;
+      for (int b = 0; const int wire : impl_->raw_wires().of(qubits)) {
+        map.directions[wire] = map.parities[wire] = kernels::bit(b++);
+      }
+      impl_->lost = false;
+      return impl_->amplitudes->row(0);
+    });
   });
 }
 
 std::shared_ptr<void> State::share() {
-  if (starts_job(options())) {
-    return as_job(options(), "share", [&] { return share(); });
-  }
-  const std::scoped_lock lock(impl_->mutex);
-  void* const first = data();
-  std::shared_ptr<void> loan = impl_->loan.lock();
-  if (!loan) {
-    // The loan keeps the amplitudes, and lets go of them while the weak pointer still stands.
-    loan = {std::make_shared<std::shared_ptr<Impl>>(impl_), first};
-    impl_->loan = loan;
-    impl_->was_lent = true;
-  }
-  return loan;
+  return as_job(options(), "share", std::tie(), [&] {
+    const std::scoped_lock lock(impl_->mutex);
+    void* const first = data();
+    std::shared_ptr<void> loan = impl_->loan.lock();
+    if (!loan) {
+      // The loan keeps the amplitudes, and lets go of them while the weak pointer still stands.
+      loan = {std::make_shared<std::shared_ptr<Impl>>(impl_), first};
+      impl_->loan = loan;
+      impl_->was_lent = true;
+    }
+    return loan;
+  });
 }
 
 std::shared_ptr<void> State::copy_on(Device device) {
-  if (starts_job(options())) {
-    return as_job(options(), "copy_on", [&] { return copy_on(device); });
-  }
-  const std::scoped_lock lock(impl_->mutex);
-  const void* const first = data();
-  const int bits = impl_->raw_wires().num_qubits();
-  const Engine engine({.device = device, .precision = precision()}, bits, 0);
-  const std::shared_ptr<kernels::Backend> copy = engine.allocate();
-  copy_amplitudes(engine, copy->data(), impl_->amplitudes->engine, first, bits);
-  return {copy, copy->data()};
+  return as_job(options(), "copy_on", std::tie(), [&] {
+    const std::scoped_lock lock(impl_->mutex);
+    const void* const first = data();
+    const int bits = impl_->raw_wires().num_qubits();
+    const Engine engine({.device = device, .precision = precision()}, bits, 0);
+    const std::shared_ptr<kernels::Backend> copy = engine.allocate();
+    copy_amplitudes(engine, copy->data(), impl_->amplitudes->engine, first, bits);
+    return std::shared_ptr<void>(copy, copy->data());
+  });
 }
 
 }  // namespace qstride

@@ -115,12 +115,8 @@ Gradient differentiate(const Simulator& simulator, const Ansatz& ansatz, const P
 
 Gradient Simulator::gradient(const Ansatz& ansatz, const ParameterRows& rows, const RunOptions& run,
                              const GradientOptions& wanted) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "gradient", [&] { return gradient(ansatz, rows, run, wanted); }, rows, run,
-        wanted);
-  }
-  return gradient::differentiate(*this, ansatz, rows, run, wanted);
+  return as_job(options_, "gradient", std::tie(rows, run, wanted),
+                [&] { return gradient::differentiate(*this, ansatz, rows, run, wanted); });
 }
 
 }  // namespace qstride

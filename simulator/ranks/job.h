@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
 #include "simulator/options.h"
@@ -57,13 +58,14 @@ bool starts_job(const Options& options);
 void run_job(const Options& options, const std::function<Likeness()>& describe,
              const std::function<void()>& job);
 
-// A public call begins: if (starts_job(options)) return as_job(options, name, itself, arguments);
+// Returns job(), which is the body of a public call. All ranks must have the same `arguments`.
 template <class Job, class... Arguments>
-auto as_job(const Options& options, std::string_view call, const Job& job,
-            const Arguments&... arguments) {
+auto as_job(const Options& options, std::string_view call,
+            const std::tuple<Arguments...>& arguments, const Job& job) {
+  if (!starts_job(options)) return job();
   const auto describe = [&] {
     Likeness likeness(call, options);
-    (likeness.add(arguments), ...);
+    std::apply([&](const auto&... each) { (likeness.add(each), ...); }, arguments);
     return likeness;
   };
   if constexpr (std::is_void_v<decltype(job())>) {

@@ -38,72 +38,66 @@ std::vector<std::complex<double>> State::reduced(std::span<const int> qubits,
 
 void State::write_reduced(std::span<const int> qubits, const Room<Complex>& room,
                           const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "reduced", [&] { return write_reduced(qubits, room, progress); }, qubits);
-  }
-  check_qubits(qubits, num_qubits());
-  const int count = static_cast<int>(qubits.size());
-  require_host_memory("the reduced density matrix", std::ldexp(sizeof(Complex), 2 * count));
-  impl_->timed([&] {
-    const Reduced blocks = impl_->reduce(qubits, false, progress);
-    blocks.write(count, impl_->claim(room, kernels::bit(2 * count)));
+  as_job(options(), "reduced", std::tie(qubits), [&] {
+    check_qubits(qubits, num_qubits());
+    const int count = static_cast<int>(qubits.size());
+    require_host_memory("the reduced density matrix", std::ldexp(sizeof(Complex), 2 * count));
+    impl_->timed([&] {
+      const Reduced blocks = impl_->reduce(qubits, false, progress);
+      blocks.write(count, impl_->claim(room, kernels::bit(2 * count)));
+    });
   });
 }
 
 double State::entropy(std::span<const int> qubits, const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(
-        options(), "entropy", [&] { return entropy(qubits, progress); }, qubits);
-  }
-  check_qubits(qubits, num_qubits());
-  return impl_->timed([&] {
-    std::vector<int> active(qubits.begin(), qubits.end());
-    std::erase_if(active, [&](int qubit) { return impl_->wires.is_idle(qubit); });
-    return impl_->reduce(active, true, progress).entropy(impl_->options.threads, progress);
+  return as_job(options(), "entropy", std::tie(qubits), [&] {
+    check_qubits(qubits, num_qubits());
+    return impl_->timed([&] {
+      std::vector<int> active(qubits.begin(), qubits.end());
+      std::erase_if(active, [&](int qubit) { return impl_->wires.is_idle(qubit); });
+      return impl_->reduce(active, true, progress).entropy(impl_->options.threads, progress);
+    });
   });
 }
 
 std::complex<double> State::overlap(const State& other, const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(options(), "overlap", [&] { return overlap(other, progress); });
-  }
-  check_same_width(*this, other);
-  if (is_density_matrix() || other.is_density_matrix()) {
-    throw InputError("a density matrix has no overlap; ask for the fidelity");
-  }
-  const std::scoped_lock lock(impl_->mutex, other.impl_->mutex);
-  const Statevector& ket = other.impl_->written();
-  return impl_->timed([&] {
-    return inner_product(*impl_->amplitudes, impl_->wires, ket, other.impl_->wires, progress);
+  return as_job(options(), "overlap", std::tie(), [&] {
+    check_same_width(*this, other);
+    if (is_density_matrix() || other.is_density_matrix()) {
+      throw InputError("a density matrix has no overlap; ask for the fidelity");
+    }
+    const std::scoped_lock lock(impl_->mutex, other.impl_->mutex);
+    const Statevector& ket = other.impl_->written();
+    return impl_->timed([&] {
+      return inner_product(*impl_->amplitudes, impl_->wires, ket, other.impl_->wires, progress);
+    });
   });
 }
 
 double State::fidelity(const State& other, const Progress& progress) const {
-  if (starts_job(options())) {
-    return as_job(options(), "fidelity", [&] { return fidelity(other, progress); });
-  }
-  check_same_width(*this, other);
-  if (!is_density_matrix() && !other.is_density_matrix()) {
-    return std::min(1.0, std::norm(overlap(other, progress)));
-  }
-  const std::scoped_lock lock(impl_->mutex, other.impl_->mutex);
-  std::vector<int> active;
-  for (int qubit = 0; qubit < num_qubits(); ++qubit) {
-    if (impl_->wires.is_idle(qubit) && other.impl_->wires.is_idle(qubit)) continue;
-    active.push_back(qubit);
-  }
-  const std::vector<Complex> a = reduced(active, progress);
-  const std::vector<Complex> b = other.reduced(active, progress);
-  double value = 0;
-  if (is_density_matrix() && other.is_density_matrix()) {
-    const bool single =
-        precision() == Precision::kSingle || other.precision() == Precision::kSingle;
-    value = uhlmann_fidelity(a, b, single ? 2e-6 : 1e-14, impl_->options.threads, progress);
-  } else {
-    for (std::size_t i = 0; i < a.size(); ++i) value += (std::conj(a[i]) * b[i]).real();
-  }
-  return std::clamp(value, 0.0, 1.0);
+  return as_job(options(), "fidelity", std::tie(), [&] {
+    check_same_width(*this, other);
+    if (!is_density_matrix() && !other.is_density_matrix()) {
+      return std::min(1.0, std::norm(overlap(other, progress)));
+    }
+    const std::scoped_lock lock(impl_->mutex, other.impl_->mutex);
+    std::vector<int> active;
+    for (int qubit = 0; qubit < num_qubits(); ++qubit) {
+      if (impl_->wires.is_idle(qubit) && other.impl_->wires.is_idle(qubit)) continue;
+      active.push_back(qubit);
+    }
+    const std::vector<Complex> a = reduced(active, progress);
+    const std::vector<Complex> b = other.reduced(active, progress);
+    double value = 0;
+    if (is_density_matrix() && other.is_density_matrix()) {
+      const bool single =
+          precision() == Precision::kSingle || other.precision() == Precision::kSingle;
+      value = uhlmann_fidelity(a, b, single ? 2e-6 : 1e-14, impl_->options.threads, progress);
+    } else {
+      for (std::size_t i = 0; i < a.size(); ++i) value += (std::conj(a[i]) * b[i]).real();
+    }
+    return std::clamp(value, 0.0, 1.0);
+  });
 }
 
 }  // namespace qstride

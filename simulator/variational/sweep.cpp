@@ -254,21 +254,14 @@ Result SweepResult::row(std::size_t number) const {
 
 SweepResult Simulator::sweep(const Ansatz& ansatz, const ParameterRows& rows,
                              const RunOptions& run) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "sweep", [&] { return sweep(ansatz, rows, run); }, rows, run);
-  }
-  return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/true).run();
+  return as_job(options_, "sweep", std::tie(rows, run),
+                [&] { return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/true).run(); });
 }
 
 SweepResult Simulator::sweep_expectations(const Ansatz& ansatz, const ParameterRows& rows,
                                           const RunOptions& run) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "sweep_expectations", [&] { return sweep_expectations(ansatz, rows, run); }, rows,
-        run);
-  }
-  return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/false).run();
+  return as_job(options_, "sweep_expectations", std::tie(rows, run),
+                [&] { return Sweep(*this, ansatz, rows, run, /*keeps_shots=*/false).run(); });
 }
 
 bool Simulator::can_run_on_gpu(const Ansatz& ansatz, const RunOptions& run) const {
@@ -311,33 +304,31 @@ void Simulator::run_on_gpu(const Ansatz& ansatz, const GpuRows& rows, const RunO
 
 State Simulator::state(const Ansatz& ansatz, const ParameterRows& row, const Progress& progress,
                        Method method) const {
-  if (starts_job(options_)) {
-    return as_job(
-        options_, "state", [&] { return state(ansatz, row, progress, method); }, row, method);
-  }
-  if (row.size() != 1) {
-    throw InputError("a state takes one value for each parameter, but got " +
-                     std::to_string(row.size()) + " rows");
-  }
-  const Planner& planner = ansatz.planner();
-  if (!planner.can_plan() || method == Method::kDensity) {
-    return state(row.bound(0), progress, method);
-  }
-  row.check(1);
-  State state(ansatz.circuit().num_qubits(), options_, method);
-  state.make_room(ansatz.circuit(), true);
-  state.fill([&](Statevector& amplitudes) {
-    const auto plan = planner.plan(amplitudes.engine.limits(), amplitudes.map.size(), progress);
-    const variational::RowSource source{planner.angles(), row};
-    variational::Tables tables(source, *amplitudes.backend);
-    tables.open({}, progress);
-    variational::Binder(1).run(*plan, tables.for_passes(), amplitudes, progress);
-    amplitudes.backend->wait([&](double /*share*/) {
-      if (progress) progress(1);
+  return as_job(options_, "state", std::tie(row, method), [&] {
+    if (row.size() != 1) {
+      throw InputError("a state takes one value for each parameter, but got " +
+                       std::to_string(row.size()) + " rows");
+    }
+    const Planner& planner = ansatz.planner();
+    if (!planner.can_plan() || method == Method::kDensity) {
+      return state(row.bound(0), progress, method);
+    }
+    row.check(1);
+    State state(ansatz.circuit().num_qubits(), options_, method);
+    state.make_room(ansatz.circuit(), true);
+    state.fill([&](Statevector& amplitudes) {
+      const auto plan = planner.plan(amplitudes.engine.limits(), amplitudes.map.size(), progress);
+      const variational::RowSource source{planner.angles(), row};
+      variational::Tables tables(source, *amplitudes.backend);
+      tables.open({}, progress);
+      variational::Binder(1).run(*plan, tables.for_passes(), amplitudes, progress);
+      amplitudes.backend->wait([&](double /*share*/) {
+        if (progress) progress(1);
+      });
+      return plan->passes.size();
     });
-    return plan->passes.size();
+    return state;
   });
-  return state;
 }
 
 }  // namespace qstride
