@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -52,6 +53,7 @@ void check_qubits(std::span<const int> qubits, int num_qubits) {
                        std::to_string(num_qubits - 1));
     }
   }
+  if (std::ranges::adjacent_find(qubits, std::greater_equal()) == qubits.end()) return;
   std::vector<int> sorted(qubits.begin(), qubits.end());
   std::ranges::sort(sorted);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {

@@ -13,6 +13,9 @@ namespace {
 constexpr int kRunBits = 5;
 constexpr int kBlockBits = 2 * kRunBits;
 
+// So many amplitudes stay in the cache, in whatever order they are read.
+constexpr int kMostUnblockedBits = 12;
+
 // Directions among the items, in the order of how far they move the address.
 Vectors nearest_first(std::span<const Index> columns) {
   Basis basis;
@@ -33,16 +36,25 @@ template <class Real, class Out, class Read>
 void gather_blocks(const std::complex<Real>* state, Index live_end, const AffineRange& range,
                    Out* out, Team& team, Read read) {
   const int bits = static_cast<int>(range.columns.size());
-  const int block_bits = std::min(bits, kBlockBits);
+  if (bits <= kMostUnblockedBits) {
+    const ChunkedWalk addresses(range.columns);
+    const auto offsets =
+        std::span(addresses.offsets).first(std::min(bit(bits), ChunkedWalk::kChunk));
+    for (const Index chunk : addresses.chunks.from(range.origin)) {
+#pragma GCC unroll 8
+      for (const Index offset : offsets) *out++ = read(chunk ^ offset);
+    }
+    return;
+  }
   const Vectors nearest = nearest_first(range.columns);
   const auto state_run = std::span<const Index>(nearest).first(std::min(nearest.size(), kRunBits));
 
-  // The first block_bits directions span a block, and the others count blocks.
-  Basis items(unit_vectors(std::min(bits, kRunBits)));
+  // The first kBlockBits directions span a block, and the others count blocks.
+  Basis items(unit_vectors(kRunBits));
   for (const Index direction : state_run) items.add(direction & ~low_bits(kRunBits));
   for (const Index direction : unit_vectors(bits)) items.add(direction);
-  const auto within = std::span<const Index>(items.vectors()).first(block_bits);
-  const auto between = std::span<const Index>(items.vectors()).subspan(block_bits);
+  const auto within = std::span<const Index>(items.vectors()).first(kBlockBits);
+  const auto between = std::span<const Index>(items.vectors()).subspan(kBlockBits);
 
   Basis read_order(state_run);
   for (const Index direction : within) read_order.add(direction);
@@ -55,10 +67,9 @@ void gather_blocks(const std::complex<Real>* state, Index live_end, const Affine
   const ChunkedWalk addresses(address_steps);
   const ChunkedWalk slots(slot_steps);
   // Only the first directions move within a run of the output, so it is copied as it is.
-  const int run_bits = std::min(bits, kRunBits);
-  const Walk runs(within.subspan(run_bits));
+  const Walk runs(within.subspan(kRunBits));
 
-  team.split(bit(bits - block_bits), bit(block_bits), [&](Index first, Index last) {
+  team.split(bit(bits - kBlockBits), bit(kBlockBits), [&](Index first, Index last) {
     alignas(64) std::array<std::byte, sizeof(Out) << kBlockBits> storage;
     auto* const block = reinterpret_cast<Out*>(storage.data());
     for (Index number = first; number < last; ++number) {
@@ -79,11 +90,11 @@ void gather_blocks(const std::complex<Real>* state, Index live_end, const Affine
       }
       const Out* run = block;
       for (const Index output : runs.from(item)) {
-        for (Index i = 0; i < bit(run_bits); i += 64 / sizeof(Out)) {
+        for (Index i = 0; i < bit(kRunBits); i += 64 / sizeof(Out)) {
           __builtin_prefetch(out + (output ^ next_item) + i);
         }
-        std::copy_n(run, bit(run_bits), out + output);
-        run += bit(run_bits);
+        std::copy_n(run, bit(kRunBits), out + output);
+        run += bit(kRunBits);
       }
     }
   });

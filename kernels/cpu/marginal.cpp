@@ -18,16 +18,13 @@ constexpr int kTaskBits = 8;
 // A part spans at least so many bits of blocks, which pays for its fold.
 constexpr int kPartBits = 4;
 
-// So many amplitudes stay in the cache, in whatever order they are read.
-constexpr int kMostUnblockedBits = 12;
-
 }  // namespace
 
 template <class Real>
 void marginal(const std::complex<Real>* state, const AffineRange& range, Index kept,
               std::span<double> out, Team& team) {
   const int bits = static_cast<int>(range.columns.size());
-  if (bits > kMostUnblockedBits && out.size() == bit(bits)) {
+  if (out.size() == bit(bits)) {
     return gather_probabilities(state, range, out.data(), team);
   }
   const int block_bits = std::min(bits, kSumBlockBits);

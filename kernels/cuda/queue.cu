@@ -4,6 +4,12 @@
 #include "kernels/cuda/queue.cuh"
 
 namespace qstride::kernels::cuda {
+namespace {
+
+// Kernels can write to pinned memory. Up to this size that is quicker than waiting for a copy.
+constexpr std::size_t kMostBytesWrittenInPlace = 16 << 10;
+
+}  // namespace
 
 Queue::Queue() {
   std::memset(host_.get(), 0, kSlots * kBatchBytes);  // So that no pass meets a fresh page.
@@ -71,10 +77,13 @@ void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const
   for (std::size_t copied = 0; copied < batches; ++copied) {
     for (; started < std::min(batches, copied + kSlots); ++started) {
       const Slot& slot = slots_[started % kSlots];
-      produce(started * batch, bytes_of(started) / item_bytes, slot.device);
-      check(cudaMemcpyAsync(slot.host, slot.device, bytes_of(started), cudaMemcpyDeviceToHost,
-                            stream()),
-            "reading the state");
+      const bool in_place = bytes_of(started) <= kMostBytesWrittenInPlace;
+      produce(started * batch, bytes_of(started) / item_bytes, in_place ? slot.host : slot.device);
+      if (!in_place) {
+        check(cudaMemcpyAsync(slot.host, slot.device, bytes_of(started), cudaMemcpyDeviceToHost,
+                              stream()),
+              "reading the state");
+      }
       record(slot.free, stream());
     }
     // Fresh pages are slow to touch, and the wait for the first batch is otherwise idle.

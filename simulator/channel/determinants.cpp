@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "gates/errors.h"
-#include "simulator/tensor/slogdet.h"
+#include "kernels/tensor/cpu/cpu.h"
 
 namespace qstride::channel {
 
@@ -14,11 +14,20 @@ Determinants determinants_of(const ArrayView<double>& matrices, double* inverses
   const std::int64_t count = volume(batch);
   const std::int64_t order = matrices.shape.back();
   Determinants result{Array<double>(batch), Array<double>(batch), Array<double>(batch)};
-  tensor::SlogdetOutputs outputs{.sign = tensor::view(result.sign.data(), {count}),
-                                 .log_abs = tensor::view(result.log_abs.data(), {count}),
-                                 .condition = tensor::view(result.condition.data(), {count})};
-  if (inverses != nullptr) outputs.inverse = tensor::view(inverses, {count, order, order});
-  tensor::slogdet(tensor::view(matrices.data, {count, order, order}), outputs);
+  // These arrays need none of tensor::slogdet()'s checks, which take as long as a small matrix.
+  if (count > 0) {
+    kernels::tensor::cpu::factor({.type = tensor::Type::kFloat64,
+                                  .order = order,
+                                  .batch = {{.extent = count, .strides = {order * order}}},
+                                  .row_stride = order,
+                                  .column_stride = 1,
+                                  .matrices = matrices.data,
+                                  .sign = result.sign.data(),
+                                  .log_abs = result.log_abs.data(),
+                                  .inverse = inverses,
+                                  .condition = result.condition.data(),
+                                  .execution = {}});
+  }
 
   // What rounding leaves of a unitary's logarithm would be multiplied by 4^n in a wide circuit.
   const double rounding = 1e-15 * static_cast<double>(order);
