@@ -70,9 +70,11 @@ def readable(value: Any, name: str, like: Any, precision: str) -> Any:
         return library.asarray(array)
 
 
-def cupy_empty(like: Any, shape: tuple[int, ...], dtype: str, strides: tuple[int, ...]) -> Any:
+def cupy_empty(device: int, shape: tuple[int, ...], dtype: Any, strides: tuple[int, ...]) -> Any:
     """The strides count bytes and leave no gaps. There are none if it is row-major."""
     cupy = sys.modules["cupy"]
-    with like.device:
-        array = cupy.empty(shape, dtype)
-        return cupy.ndarray(shape, dtype, array.data, strides) if strides else array
+    if device != cupy.cuda.runtime.getDevice():  # Entering a device takes as long as the rest.
+        with cupy.cuda.Device(device):
+            return cupy_empty(device, shape, dtype, strides)
+    array = cupy.ndarray(shape, dtype)
+    return cupy.ndarray(shape, dtype, array.data, strides) if strides else array

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string_view>
 
+#include "bindings/numpy_array.h"
 #include "gates/errors.h"
 #include "simulator/tensor/layout.h"
 
@@ -57,18 +58,23 @@ bool is_masked(py::handle value) {
          py::hasattr(value, "mask");
 }
 
+std::optional<Type> type_of(const py::dtype& dtype) {
+  const auto* const type = std::ranges::find(kNumpyTypes, dtype.num());
+  const char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
+  if (type == kNumpyTypes.end() || dtype.byteorder() == foreign_order) return std::nullopt;
+  return static_cast<Type>(type - kNumpyTypes.begin());
+}
+
 std::optional<Array> view_numpy(py::handle value, Role role) {
   if (is_masked(value)) {
     throw InputError(role.name() + " is a masked array, but the engine knows no masks; pass its " +
                      "filled() or its data");
   }
   const auto source = py::reinterpret_borrow<py::array>(value);
-  const py::dtype dtype = source.dtype();
-  const auto* const type = std::ranges::find(kNumpyTypes, dtype.num());
-  const char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
-  if (type == kNumpyTypes.end() || dtype.byteorder() == foreign_order) return std::nullopt;
+  const std::optional<Type> type = type_of(source.dtype());
+  if (!type) return std::nullopt;
   Array array;
-  array.type = static_cast<Type>(type - kNumpyTypes.begin());
+  array.type = *type;
   array.data = const_cast<void*>(source.data());
   array.extents = {source.shape(), static_cast<std::size_t>(source.ndim())};
   array.strides = source.strides();
@@ -123,16 +129,39 @@ std::optional<Array> view_torch(py::handle value, Role role, bool may_be_conjuga
   return array;
 }
 
-// A stream of -1 asks for no waiting: the work will go on CuPy's own. CuPy's export garbles strides
-// that are negative or no multiple of the element's size, so its strides in bytes replace them.
-std::optional<Array> view_cupy(py::handle value, Role role) {
-  auto array = view_capsule(value.attr("__dlpack__")("stream"_a = -1), role);
-  if (!array || array->strides == nullptr) return array;
-  const py::tuple bytes = value.attr("strides");
-  for (std::size_t axis = 0; axis < array->extents.size(); ++axis) {
-    const_cast<std::int64_t*>(array->strides)[axis] = bytes[axis].cast<std::int64_t>();
+// Where its first element lies.
+void locate_cupy(py::handle value, Array& array) {
+  static const py::handle kData = interned("data");
+  static const py::handle kPtr = interned("ptr");
+  static const py::handle kDeviceId = interned("device_id");
+  const py::object pointer = value.attr(kData);
+  array.data = PyLong_AsVoidPtr(py::object(pointer.attr(kPtr)).ptr());
+  array.device = pointer.attr(kDeviceId).cast<int>();
+}
+
+// CuPy's export to DLPack takes several times as long as its attributes, and garbles strides that
+// are negative or no multiple of the element's size.
+std::optional<Array> view_cupy(py::handle value) {
+  static const py::handle kDtype = interned("dtype");
+  static const py::handle kShape = interned("shape");
+  static const py::handle kStrides = interned("strides");
+  const std::optional<Type> type = type_of(value.attr(kDtype));
+  if (!type) return std::nullopt;
+  const py::tuple shape = value.attr(kShape);
+  const py::tuple strides = value.attr(kStrides);
+  const std::size_t modes = shape.size();
+  Array array;
+  array.type = *type;
+  array.capsule = py::bytes(nullptr, 2 * modes * sizeof(std::int64_t));
+  auto* const numbers = reinterpret_cast<std::int64_t*>(PyBytes_AS_STRING(array.capsule.ptr()));
+  for (std::size_t axis = 0; axis < modes; ++axis) {
+    numbers[axis] = shape[axis].cast<std::int64_t>();
+    numbers[modes + axis] = strides[axis].cast<std::int64_t>();
   }
-  array->stride_shift = std::countr_zero(element_bytes(array->type));
+  array.extents = {numbers, modes};
+  array.strides = numbers + modes;
+  array.stride_shift = std::countr_zero(element_bytes(array.type));
+  locate_cupy(value, array);
   return array;
 }
 
@@ -149,7 +178,7 @@ std::optional<Array> view_in_place(py::handle value, Role role, bool may_be_conj
   std::optional<Array> array;
   if (library == Library::kNumpy) array = view_numpy(value, role);
   if (library == Library::kTorch) array = view_torch(value, role, may_be_conjugated);
-  if (library == Library::kCupy) array = view_cupy(value, role);
+  if (library == Library::kCupy) array = view_cupy(value);
   if (!array || !is_aligned(*array)) return std::nullopt;
   array->library = library;
   array->object = py::reinterpret_borrow<py::object>(value);
@@ -259,30 +288,33 @@ Array allocate_like(const Array& like, const tensor::Layout& layout) {
   if (layout.type == Type::kComplex32 && like.library != Library::kTorch) {
     throw InputError("the result would be complex32, which only PyTorch has; ask for complex64");
   }
+  Array array{.object = {},
+              .capsule = {},
+              .library = like.library,
+              .type = layout.type,
+              .device = like.device,
+              .extents = layout.extents,
+              .strides = layout.strides.empty() ? nullptr : layout.strides.data()};
   if (like.library == Library::kTorch) {
     static const py::handle kDataPtr = interned("data_ptr");
-    Array array{.object = torch_empty(like, layout),
-                .capsule = {},
-                .library = like.library,
-                .type = layout.type,
-                .device = like.device,
-                .extents = layout.extents,
-                .strides = layout.strides.empty() ? nullptr : layout.strides.data()};
+    array.object = torch_empty(like, layout);
     array.data = PyLong_AsVoidPtr(array.object.attr(kDataPtr)().ptr());
     return array;
   }
-  const Role role{"the result"};
+  const py::dtype dtype(kNumpyTypes[static_cast<int>(layout.type)]);
   const tensor::Extents strides = unusual_strides(layout, element_bytes(layout.type));
   if (like.library == Library::kNumpy) {
-    const py::dtype dtype(kNumpyTypes[static_cast<int>(layout.type)]);
-    return writable_array(strides.empty() ? py::array(dtype, layout.extents)
-                                          : py::array(dtype, layout.extents, strides),
-                          role);
+    py::array made = strides.empty() ? numpy_array(dtype, layout.extents)
+                                     : py::array(dtype, layout.extents, strides);
+    array.data = made.mutable_data();
+    array.object = std::move(made);
+    return array;
   }
-  const py::object empty = py::module_::import("qstride._arrays").attr("cupy_empty");
-  return writable_array(empty(like.object, shape_tuple(layout.extents),
-                              tensor::to_string(layout.type), shape_tuple(strides)),
-                        role);
+  static py::handle empty;  // No initialiser: an import may let another thread take the GIL.
+  if (!empty) empty = py::getattr(py::module_::import("qstride._arrays"), "cupy_empty").release();
+  array.object = empty(like.device, shape_tuple(layout.extents), dtype, shape_tuple(strides));
+  locate_cupy(array.object, array);
+  return array;
 }
 
 void* current_stream(const Array& array) {
@@ -291,10 +323,12 @@ void* current_stream(const Array& array) {
   // What torch.compile's own code calls. torch.cuda.current_stream() takes 2 microseconds more.
   static const py::handle kCore = interned("_C");
   static const py::handle kRawStream = interned("_cuda_getCurrentRawStream");
-  const py::object handle =
-      array.library == Library::kTorch
-          ? module.attr(kCore).attr(kRawStream)(array.device)
-          : py::getattr(module.attr("cuda").attr("get_current_stream")(array.device), "ptr");
+  static const py::handle kCuda = interned("cuda");
+  static const py::handle kStream = interned("get_current_stream");
+  static const py::handle kPtr = interned("ptr");
+  const py::object handle = array.library == Library::kTorch
+                                ? module.attr(kCore).attr(kRawStream)(array.device)
+                                : py::getattr(module.attr(kCuda).attr(kStream)(array.device), kPtr);
   return PyLong_AsVoidPtr(handle.ptr());
 }
 

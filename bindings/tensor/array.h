@@ -20,7 +20,7 @@ Library library_of(py::handle value);
 
 struct Array {
   py::object object;
-  py::object capsule;  // Owns the extents and strides that came by DLPack.
+  py::object capsule;  // Owns the extents and strides of PyTorch and CuPy.
   Library library = Library::kNone;
   tensor::Type type = tensor::Type::kFloat64;
   int device = tensor::kHost;
