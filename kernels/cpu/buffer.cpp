@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <array>
+#include <atomic>
 #include <cstdlib>
 
 #include "kernels/cpu/host.h"
@@ -32,6 +34,34 @@ void withdraw_promise(std::size_t room) {
   if (room >= kSmallestPromise) promised_bytes -= room;
 }
 
+// A mapping for one huge page, with room to align it. A few are kept for the next buffers, since
+// clearing a new one takes longer than a call on a state of that size.
+constexpr std::size_t kOnePageRoom = 2 * kHugePageBytes;
+std::array<std::atomic<void*>, 4> spare_pages;
+
+void* map_pages(std::size_t bytes, std::size_t room) {
+  for (std::atomic<void*>& spare : spare_pages) {
+    if (void* kept = room == kOnePageRoom ? spare.exchange(nullptr) : nullptr) return kept;
+  }
+  if (room >= kSmallestPromise) promise(bytes, room);
+  void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    withdraw_promise(room);
+    return nullptr;
+  }
+  madvise(memory, room, MADV_HUGEPAGE);  // Only advice: small pages work too.
+  return memory;
+}
+
+void unmap_pages(void* memory, std::size_t room) {
+  for (std::atomic<void*>& spare : spare_pages) {
+    void* none = nullptr;
+    if (room == kOnePageRoom && spare.compare_exchange_strong(none, memory)) return;
+  }
+  withdraw_promise(room);
+  munmap(memory, room);
+}
+
 }  // namespace
 
 Buffer::Buffer(std::size_t bytes) : size_(bytes) {
@@ -39,14 +69,7 @@ Buffer::Buffer(std::size_t bytes) : size_(bytes) {
   const std::size_t alignment = mapped ? kHugePageBytes : kLineBytes;
   std::size_t room = ((bytes + alignment - 1) / alignment + 1) * alignment;
   if (mapped) {
-    if (room >= kSmallestPromise) promise(bytes, room);
-    void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory != MAP_FAILED) {
-      memory_ = {memory, Release{room}};
-      madvise(memory, room, MADV_HUGEPAGE);  // Only advice: small pages work too.
-    } else {
-      withdraw_promise(room);
-    }
+    memory_ = {map_pages(bytes, room), Release{room}};
   } else {
     memory_.reset(std::malloc(room));
   }
@@ -57,8 +80,7 @@ Buffer::Buffer(std::size_t bytes) : size_(bytes) {
 
 void Buffer::Release::operator()(void* memory) const {
   if (mapped_bytes != 0) {
-    withdraw_promise(mapped_bytes);
-    munmap(memory, mapped_bytes);
+    unmap_pages(memory, mapped_bytes);
   } else {
     std::free(memory);
   }

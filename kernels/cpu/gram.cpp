@@ -124,11 +124,13 @@ class GramSums {
       trace += entry(line, line).real();
     }
     const double divisor = job_.unit_trace ? trace : 1;
+    const double scale = 1 / divisor;
     constexpr Index kCost = 4;  // Of an entry, in amplitudes that are streamed.
     team_.split(rows.size(), kCost * rows.size(), [&](Index first, Index last) {
       for (Index a = first; a < last; ++a) {
         Complex* const row = job_.out + (rows[a] << job_.row_bits);
-        for (Index b = 0; b < rows.size(); ++b) row[rows[b]] = entry(a, b) / divisor;
+        for (Index b = 0; b < rows.size(); ++b) row[rows[b]] = entry(a, b) * scale;
+        row[rows[a]] = entry(a, a) / divisor;  // Rounded once, so a certain outcome gets 1.
       }
     });
   }
