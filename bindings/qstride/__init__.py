@@ -1,6 +1,6 @@
 """A quantum state-vector simulator for GPUs and CPUs."""
 
-from qstride import _ranks, tensor
+from qstride import tensor
 from qstride._core import (
     Action,
     Channel,
@@ -75,4 +75,6 @@ __all__ = [
 ]
 
 if num_ranks() > 1:
+    from qstride import _ranks
+
     _ranks.become_rank()
