@@ -36,6 +36,15 @@ class CudaBackend final : public Backend {
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     if (run_with_products(pass, coefficients, poll)) return;
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
+    if (goes_with_launch(pass, encoded, coefficients)) {
+      ShortBlob own{};
+      encoded.write_blob(coefficients, own.bytes.data());
+      return submit(
+          pass, 0, poll, [](std::byte* /*blob*/) {},
+          [&](std::byte* /*blob*/) {
+            launch(pass, encoded.code(), nullptr, 0, shape_.rows, nullptr, own);
+          });
+    }
     if (coefficients.patches.empty()) {
       return submit(pass, encoded, coefficients, poll,
                     [&](std::byte* blob) { launch(pass, encoded.code(), blob, 0, shape_.rows); });
@@ -157,15 +166,25 @@ class CudaBackend final : public Backend {
     return make_device_memory(bytes);
   }
 
+  // Than the host that plans the passes.
+  bool card_is_slower(const Pass& pass) const {
+    return shape_.rows << pass.address_bits >= bit(limits(target_).break_even_bits - 1);
+  }
+
+  bool goes_with_launch(const Pass& pass, const EncodedPass& encoded,
+                        const Coefficients& coefficients) const {
+    return std::holds_alternative<DirectCode>(encoded.code()) && coefficients.patches.empty() &&
+           coefficients.binding == nullptr && encoded.blob_bytes() <= sizeof(ShortBlob) &&
+           !card_is_slower(pass);
+  }
+
   // `then` runs before any other state gets the queue.
   using OnBlob = std::function<void(std::byte*)>;
   void submit(const Pass& pass, std::size_t bytes, const Poll& poll, const OnBlob& write,
               const OnBlob& start, const std::function<void()>& then = {}) {
-    const bool card_is_slower =
-        shape_.rows << pass.address_bits >= bit(limits(target_).break_even_bits - 1);
     spin_until(poll, [&] {
       const Turn turn(queue_);
-      if (!queue_.try_submit(bytes, card_is_slower, write, start)) return false;
+      if (!queue_.try_submit(bytes, card_is_slower(pass), write, start)) return false;
       if (then) then();
       return true;
     });
@@ -209,14 +228,15 @@ class CudaBackend final : public Backend {
   }
 
   void launch(const Pass& pass, const std::variant<TileCode, DirectCode>& code, std::byte* blob,
-              std::size_t first_row, std::size_t rows, FixedSum* sums = nullptr) const {
+              std::size_t first_row, std::size_t rows, FixedSum* sums = nullptr,
+              const ShortBlob& own = {}) const {
     std::byte* const first = memory_.get() + first_row * row_bytes() +
                              pass.first_address * amplitude_bytes(shape_.precision);
     const Launch where{queue_.stream(), first, blob, pass.address_bits, rows, sums};
     if (const auto* tiles = std::get_if<TileCode>(&code)) {
       launch_tiles(target_.geometry, *tiles, where);
     } else {
-      launch_direct(shape_.precision, std::get<DirectCode>(code), where);
+      launch_direct(shape_.precision, std::get<DirectCode>(code), where, own);
     }
   }
 

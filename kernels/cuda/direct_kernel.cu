@@ -32,13 +32,13 @@ class ParityReader {
 template <class Amp, int kWidth>
 __global__ void __launch_bounds__(1 << kDirectThreadBits)
     direct_kernel(Amp* state, const std::byte* numbers, std::size_t rows,
-                  const __grid_constant__ DirectCode code) {
+                  const __grid_constant__ DirectCode code, const __grid_constant__ ShortBlob own) {
   constexpr int kSize = 1 << kWidth;
   constexpr int kColumns = 1 << (kDirectWidth - kWidth);
   const std::size_t row = std::size_t{blockIdx.z} * gridDim.y + blockIdx.y;
   if (row >= rows) return;
   state += row * code.row_amplitudes;
-  numbers += row * code.row_bytes;
+  numbers = (numbers != nullptr ? numbers : own.bytes.data()) + row * code.row_bytes;
   const auto along = [&](int place) {
     return combine_first<kWidth>(code.directions.data(), place);
   };
@@ -90,14 +90,15 @@ void load_direct_kernels() {
   for (const auto kernel : kKernels<double2>) load_kernel(kernel);
 }
 
-void launch_direct(Precision precision, const DirectCode& code, const Launch& launch) {
+void launch_direct(Precision precision, const DirectCode& code, const Launch& launch,
+                   const ShortBlob& own) {
   // A grid has at most 65,535 blocks in y and in z, so rows are counted in both.
   const auto across = static_cast<unsigned>(std::min<std::size_t>(launch.rows, 65535));
   const dim3 grid(1U << (launch.address_bits - kDirectWidth - kDirectThreadBits), across,
                   static_cast<unsigned>((launch.rows + across - 1) / across));
   with_amplitudes(precision, launch.state, [&]<class Amp>(Amp* state) {
     kKernels<Amp>[code.width]<<<grid, 1U << kDirectThreadBits, 0, launch.stream>>>(
-        state, launch.blob, launch.rows, code);
+        state, launch.blob, launch.rows, code, own);
   });
   check(cudaGetLastError(), "launching a pass");
 }

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstddef>
 
 #include "kernels/cuda/program.h"
@@ -23,6 +24,14 @@ bool load_tile_kernels();
 void load_direct_kernels();
 
 void launch_tiles(const Geometry& geometry, const TileCode& code, const Launch& launch);
-void launch_direct(Precision precision, const DirectCode& code, const Launch& launch);
+
+// A blob that goes with the kernel's arguments, which spares a small state the wait for a copy.
+struct alignas(16) ShortBlob {
+  std::array<std::byte, 256> bytes;
+};
+
+// It reads `own` if the launch has no blob.
+void launch_direct(Precision precision, const DirectCode& code, const Launch& launch,
+                   const ShortBlob& own);
 
 }  // namespace qstride::kernels::cuda

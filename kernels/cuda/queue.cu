@@ -39,9 +39,11 @@ bool Queue::try_submit(std::size_t bytes, bool ahead, const std::function<void(s
   if (bytes > std::max(kBatchBytes, oversize_bytes_) || !has_happened(slot.free)) return false;
   next_ = (next_ + 1) % kSlots;
   write(slot.host);
-  check(cudaMemcpyAsync(slot.device, slot.host, bytes, cudaMemcpyHostToDevice,
-                        ahead ? uploads_.get() : stream()),
-        "sending a pass");
+  if (bytes > 0) {
+    check(cudaMemcpyAsync(slot.device, slot.host, bytes, cudaMemcpyHostToDevice,
+                          ahead ? uploads_.get() : stream()),
+          "sending a pass");
+  }
   if (ahead) {
     record(slot.arrived, uploads_.get());
     check(cudaStreamWaitEvent(stream(), slot.arrived.get()), "sending a pass");
