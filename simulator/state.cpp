@@ -205,7 +205,7 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
                        std::to_string(out.size()));
     }
     impl_->read_raw([&](const Readout& readout) {
-      impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
+      impl_->for_pieces(Impl::kPieceBits, progress, [&](std::uint64_t first, int bits) {
         kernels::cpu::claim_pages(out.subspan(first * bytes, bytes << bits),
                                   impl_->options.threads);
         readout.copy(first, bits, &out[first * bytes]);
@@ -225,9 +225,9 @@ void State::save(const std::filesystem::path& path, const Progress& progress) co
 void State::save(NpyFile& file, const Progress& progress) const {
   impl_->read_raw([&](const Readout& readout) {
     const std::size_t bytes =
-        std::min(raw_bytes(), amplitude_bytes(precision()) << Impl::kPieceBits);
+        std::min(raw_bytes(), amplitude_bytes(precision()) << Impl::kFilePieceBits);
     const kernels::cpu::Buffer piece(bytes);
-    impl_->for_pieces(progress, [&](std::uint64_t first, int bits) {
+    impl_->for_pieces(Impl::kFilePieceBits, progress, [&](std::uint64_t first, int bits) {
       readout.copy(first, bits, piece.as<std::byte>());
       file.append({piece.as<std::byte>(), bytes});
     });

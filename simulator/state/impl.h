@@ -22,6 +22,8 @@ namespace qstride {
 struct State::Impl {
   // The state goes to the host in pieces of this many bits, with a call of `progress` between them.
   static constexpr int kPieceBits = 22;
+  // Those of a file are smaller, so that the disk starts early and their buffer stays in the cache.
+  static constexpr int kFilePieceBits = 19;
 
   Impl(int num_qubits, const Options& chosen, bool as_matrix)
       : options(chosen), mixed(as_matrix), wires(num_qubits) {}
@@ -99,9 +101,9 @@ struct State::Impl {
 
   // Calls `take` with the first index and the bits of each piece.
   template <class Take>
-  void for_pieces(const Progress& progress, Take take) const {
+  void for_pieces(int piece_bits, const Progress& progress, Take take) const {
     const int qubits = (mixed ? 2 : 1) * wires.num_qubits();
-    const int bits = std::min(qubits, kPieceBits);
+    const int bits = std::min(qubits, piece_bits);
     const std::uint64_t size = kernels::bit(qubits);
     for (std::uint64_t first = 0; first < size; first += kernels::bit(bits)) {
       if (progress) progress(static_cast<double>(first) / static_cast<double>(size));
