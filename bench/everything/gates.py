@@ -36,7 +36,9 @@ def one_by_one(setting: Setting, task: str, width: int, ops: list[Op], passes: f
 
     rivals: dict[str, Contender] = {}
     if setting.on_gpu:
-        rivals["a copy a gate"] = setting.copies(width, len(ops))
+        # Of the amplitudes whose controls hold, since a rival need touch no others.
+        controls = min(len(op.get("controls", [])) for op in ops)
+        rivals["a copy a gate"] = setting.copies(width - controls, len(ops))
     elif installed("qulacs"):
         import qulacs
 
