@@ -141,7 +141,7 @@ class Walker:
                 gate, qubits = op._gate, op._qubits
             else:
                 gate, qubits = None if type(op) in _SLOW_TO_GIVE_A_GATE else op.gate, None
-            kind = type(gate)
+            kind = gate.__class__
             if kind is cirq.MatrixGate:
                 if qubits and not controls:
                     self.circuit.unitary(gate._matrix, [wires[qubit] for qubit in qubits[::-1]])
@@ -214,7 +214,9 @@ class Walker:
     def _controlled(
         self, op: cirq.Operation, inner: cirq.Operation, values: Any, controls: Controls
     ) -> None:
-        is_known = _reader(type(inner.gate)) or isinstance(inner.untagged, cirq.CircuitOperation)
+        is_known = _reader(inner.gate.__class__) or isinstance(
+            inner.untagged, cirq.CircuitOperation
+        )
         if not is_known and (cirq.is_parameterized(inner) or not cirq.has_unitary(inner)):
             return self._by_protocols(op, op, controls)
         qubits = op.qubits
