@@ -11,6 +11,9 @@
 namespace qstride {
 namespace {
 
+// A narrower gate may be multiplied into others, and is quick to copy.
+constexpr std::size_t kFewestLentQubits = 5;
+
 bool is_open(const GateSpec& spec, std::size_t control) {
   return !spec.control_values.empty() && spec.control_values[control] == 0;
 }
@@ -36,6 +39,7 @@ void describe_row(const Gate& gate, std::span<const Qubit> qubits, std::span<con
     action.controls.push_back({qubit, true});
   action.targets.assign(qubits.begin() + gate.num_controls, qubits.end());
   action.pauli = {};
+  action.lent = {};
   action.angle = gate.kind == Action::Kind::kPauli ? params[0] : 0;
   if (gate.fill != nullptr) gate.fill(params, action.numbers);
 }
@@ -85,7 +89,7 @@ GateSpec GateOp::spec() const {
   return spec;
 }
 
-void describe(const GateOp& op, Action& action) {
+void describe(const GateOp& op, Action& action, bool may_lend) {
   const Gate& gate = op.gate();
   if (const auto* packed = std::get_if<GateOp::Packed>(&op.form_)) {
     const std::span<const std::uint16_t> wires = packed->wires;
@@ -101,7 +105,12 @@ void describe(const GateOp& op, Action& action) {
     action.controls.push_back({spec.controls[i], !is_open(spec, i)});
   }
   action.pauli = spec.pauli;
-  if (gate.fill == nullptr) action.numbers = spec.matrix.empty() ? spec.entries : spec.matrix;
+  if (may_lend && !spec.matrix.empty() && spec.qubits.size() >= kFewestLentQubits) {
+    action.numbers.clear();
+    action.lent = spec.matrix;
+  } else if (gate.fill == nullptr) {
+    action.numbers = spec.matrix.empty() ? spec.entries : spec.matrix;
+  }
 }
 
 }  // namespace qstride

@@ -50,7 +50,7 @@ class GateOp {
     for (const int qubit : spec.controls) visit(qubit);
   }
 
-  friend void describe(const GateOp& op, Action& action);
+  friend void describe(const GateOp& op, Action& action, bool may_lend);
 
  private:
   friend class Circuit;
@@ -75,7 +75,7 @@ class GateOp {
   std::variant<Packed, Shared> form_;
 };
 
-// Refills `action`, reusing its memory. Action::pauli points into `op`.
-void describe(const GateOp& op, Action& action);
+// Refills `action`, reusing its memory. Action::pauli and Action::lent point into `op`.
+void describe(const GateOp& op, Action& action, bool may_lend = false);
 
 }  // namespace qstride

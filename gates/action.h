@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,9 @@ struct Action {
   // With a symbol, a kPauli turns by `angle` times a number that is given after planning.
   static constexpr int kNoSymbol = -1;
   int symbol = kNoSymbol;
+
+  // Where the caller allows it, a wide kMatrix stays in its circuit, and `numbers` is empty.
+  std::span<const Complex> lent{};
 
   // Calls `visit` with each target, and then each control.
   template <class Visit>

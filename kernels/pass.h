@@ -34,6 +34,14 @@ inline constexpr int kMaxTableSelectorsPerStep = 32;
 struct Choice {
   ShortList<Parity, kMaxSelectors> selectors;
   std::size_t offset = 0;
+
+  // A matrix wider than kMaxFusedWidth may stay where its owner keeps it, unless the pass has
+  // patches or a Binding. It then serves every row, and has no part in the coefficients.
+  const Complex* lent = nullptr;
+
+  const Complex* in(const Complex* values) const {
+    return lent != nullptr ? lent : values + offset;
+  }
 };
 
 // A step cuts the tile into columns of 2^k amplitudes, k = directions.size() >= 0: those that

@@ -7,10 +7,10 @@
 namespace qstride {
 
 bool describe_gate(const Op& op, const Classical& classical, const Parameters& values,
-                   const Wires& wires, Action& action) {
+                   const Wires& wires, Action& action, bool may_lend) {
   if (const auto* gate = std::get_if<GateOp>(&op)) {
     if (is_padding(*gate)) return false;
-    describe(*gate, action);
+    describe(*gate, action, may_lend);
   } else if (const auto* symbolic = std::get_if<SymbolicGateOp>(&op)) {
     describe(*symbolic, classical, values, action);
   } else {
@@ -22,7 +22,8 @@ bool describe_gate(const Op& op, const Classical& classical, const Parameters& v
 
 bool CircuitGates::operator()(Action& action) {
   while (next_ < circuit_.ops().size()) {
-    if (describe_gate(circuit_.ops()[next_++], classical_, values_, wires_, action)) return true;
+    const Op& op = circuit_.ops()[next_++];
+    if (describe_gate(op, classical_, values_, wires_, action, /*may_lend=*/true)) return true;
   }
   return false;
 }

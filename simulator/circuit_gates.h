@@ -13,11 +13,12 @@ namespace qstride {
 
 // Fills in `action`, on wires, if the op is a gate.
 bool describe_gate(const Op& op, const Classical& classical, const Parameters& values,
-                   const Wires& wires, Action& action);
+                   const Wires& wires, Action& action, bool may_lend = false);
 
 class CircuitGates {
  public:
-  // Both outlive it. Throws InputError if a parameter has no value.
+  // Both outlive it, and the circuit also outlives the passes, to which it lends wide matrices.
+  // Throws InputError if a parameter has no value.
   CircuitGates(const Circuit& circuit, const Wires& wires)
       : circuit_(circuit),
         wires_(wires),

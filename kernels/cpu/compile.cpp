@@ -177,15 +177,6 @@ class Compiler {
     ColumnStep& result = program_.column_steps.emplace_back();
     result.step = &step;
     result.values = source_.values;
-    if (step.has_matrix) {
-      const std::size_t count = bit(step.matrix.selectors.size() + 2 * step.width());
-      result.matrix = program_.numbers.extend(2 * count);
-      Real* out = program_.numbers.data() + result.matrix;
-      for (const Complex entry : std::span(source_.values + step.matrix.offset, count)) {
-        *out++ = static_cast<Real>(entry.real());
-        *out++ = static_cast<Real>(entry.imag());
-      }
-    }
     Vectors free = unit_vectors(layout_.tile_bits());
     for (const Index cell : free) result.cell_offsets.push_back(layout_.offset(cell));
     for (const Index direction : step.directions) result.places.add(layout_.offset(direction));

@@ -11,6 +11,7 @@
 #include "kernels/cpu/pass_runner.h"
 #include "kernels/cpu/readout.h"
 #include "kernels/cpu/team.h"
+#include "kernels/cpu/wide_tile.h"
 #include "kernels/errors.h"
 
 namespace qstride::kernels::cpu {
@@ -43,7 +44,8 @@ class CpuBackend final : public Backend {
   void use_rows(std::size_t rows) override { shape_.rows = rows; }
 
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
-    runner_.run(pass, coefficients, team_, poll);
+    const std::optional<Pass> wider = with_wider_tiles(pass, kBatchColumns<Real>);
+    runner_.run(wider ? *wider : pass, coefficients, team_, poll);
   }
 
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,

@@ -111,7 +111,6 @@ struct ColumnStep {
 
   const Step* step = nullptr;
   const Complex* values = nullptr;
-  std::size_t matrix = 0;  // The matrices as (re, im) pairs.
 
   // Met in this order, they take a tile's first position to the first of its columns to be changed.
   std::vector<Condition> conditions;

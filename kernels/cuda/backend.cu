@@ -218,7 +218,7 @@ class CudaBackend final : public Backend {
       const Amplitudes state{
           shape_.precision, memory_.get() + pass.first_address * amplitude_bytes(shape_.precision)};
       const auto matrix = std::as_bytes(
-          std::span(coefficients.values).subspan(product.matrix, bit(2 * product.places.size())));
+          std::span(product.matrix.in(coefficients.values.data()), bit(2 * product.places.size())));
       submit(
           pass, matrix.size(), poll,
           [&](std::byte* blob) { std::memcpy(blob, matrix.data(), matrix.size()); },

@@ -26,8 +26,8 @@ std::uint32_t NumberPlan::add(const Choice& choice, Form form, std::span<const I
   if (places.size() <= kMaxFusedWidth) {
     for (Index p = 0; p < Index{1} << code.width; ++p) code.places |= combine(places, p) << 4 * p;
   }
-  Item& item =
-      items_.emplace_back(Item{code, choice.offset, row_bytes_, 0, bit(choice.selectors.size())});
+  Item& item = items_.emplace_back(
+      Item{code, choice.offset, row_bytes_, 0, bit(choice.selectors.size()), choice.lent});
   item.bytes = (item.arrays * code.bytes(precision_) + kAlignment - 1) / kAlignment * kAlignment;
   row_bytes_ += item.bytes;
   return item.to;
@@ -42,7 +42,9 @@ void NumberPlan::write(const Item& item, const Complex* from, std::byte* out) co
 }
 
 void NumberPlan::write(const Complex* row, std::byte* out) const {
-  for (const Item& item : items_) write(item, row + item.from, out + item.to);
+  for (const Item& item : items_) {
+    write(item, item.lent != nullptr ? item.lent : row + item.from, out + item.to);
+  }
 }
 
 }  // namespace qstride::kernels::cuda

@@ -20,6 +20,7 @@ class NumberPlan {
     std::uint32_t to;
     std::uint32_t bytes;
     std::size_t arrays;
+    const Complex* lent;  // As in the Choice.
   };
 
   explicit NumberPlan(Precision precision) : precision_(precision) {}

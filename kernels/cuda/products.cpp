@@ -23,7 +23,7 @@ std::optional<Product> as_product(const Pass& pass, const Step& step, Index rank
   const Vectors addresses = pass.position_addresses();
   Product product;
   product.origin = combine(addresses, position & low_bits(pass.address_bits));
-  product.matrix = step.matrix.offset;
+  product.matrix = step.matrix;
   for (const Index place : step.directions) product.places.push_back(combine(addresses, place));
   Subspace columns;
   for (const Index column : free) columns.add(combine(addresses, column));

@@ -19,8 +19,8 @@ inline constexpr int kProductColumnBits = 6;
 struct Product {
   Index origin = 0;
   Vectors places;
-  Vectors columns;         // Ascending. They leave out what the step's guards switch off.
-  std::size_t matrix = 0;  // In the coefficients.
+  Vectors columns;  // Ascending. They leave out what the step's guards switch off.
+  Choice matrix;
 };
 
 // The parts do in turn what the pass does on this rank. Empty if no step is worth a product.

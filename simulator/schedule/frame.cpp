@@ -1,5 +1,6 @@
 #include "simulator/schedule/frame.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -72,6 +73,8 @@ void Frame::apply(const Action& action) {
   }
   if (action.slot != Action::kNoSlot) {
     emit_matrix(action.targets, action.numbers, {}).slot = action.slot;
+  } else if (!action.lent.empty()) {
+    emit_matrix(action.targets, action.lent, guards, /*is_lent=*/true);
   } else if (action.kind == Action::Kind::kPauli) {
     apply_pauli(action, guards);
   } else if (action.kind == Action::Kind::kDiagonal) {
@@ -198,11 +201,12 @@ void Frame::emit_symbolic_phase(Parity sign, const Turn& turn, const Parities& g
 // gate, fsim or cswap needs one. The parities that it keeps become selectors. Several matrices
 // in a row share the directions that any of them needs.
 Update& Frame::emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
-                           const Parities& guards) {
+                           const Parities& guards, bool is_lent) {
   const int qubits = static_cast<int>(targets.size());
   const Index size = bit(qubits);
   Subspace moved;
-  for (Index i = 0; i < matrix.size() && moved.dimension() < qubits; ++i) {
+  const int enough = std::min(qubits, kMaxFusedWidth + 1);
+  for (Index i = 0; i < matrix.size() && moved.dimension() < enough; ++i) {
     if (!negligible(matrix[i])) moved.add((i >> qubits ^ i) & (size - 1));
   }
   const Vectors steps =
@@ -226,6 +230,10 @@ Update& Frame::emit_matrix(std::span<const int> targets, std::span<const Complex
       selectors.push_back(bits[j] ^ combine(coordinates, flips(steps, bit(j))));
   }
   Update& update = emit_update(directions, coordinates, selectors, guards);
+  if (is_lent && update.width > kMaxFusedWidth) {
+    update.lent = matrix;
+    return update;
+  }
   std::vector<Complex>& out = update.matrices;
   kernels::cpu::reserve_more(out, matrix.size() >> selectors.size());
   if (steps.size() == qubits) {  // Then the steps are the unit vectors.

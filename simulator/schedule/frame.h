@@ -49,7 +49,7 @@ class Frame {
   bool permute(std::span<const int> targets, std::span<const Complex> matrix);
   void apply_pauli(const Action& action, const Parities& guards);
   Update& emit_matrix(std::span<const int> targets, std::span<const Complex> matrix,
-                      const Parities& guards);
+                      const Parities& guards, bool is_lent = false);
   void emit_diagonal(const Parities& bits, std::span<const Complex> entries,
                      const Parities& guards);
   void emit_scaling(const Parities& bits, std::span<const Complex> entries, const Parities& guards);

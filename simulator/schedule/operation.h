@@ -38,6 +38,9 @@ struct Update {
   std::vector<Complex> matrices;  // With a slot, those of each choice in turn.
   int slot = Action::kNoSlot;
   Turn turn{};
+  std::span<const Complex> lent{};  // In place of `matrices`, only if it is too wide to fuse.
+
+  std::size_t count_numbers() const { return matrices.size() + lent.size(); }
 
   std::span<const Complex> chosen(std::size_t choice) const {
     const std::size_t count = bit(2 * width + selector_count);

@@ -32,6 +32,10 @@ void StepWriter::write_alone(const Update& update) {
   for (const Parity guard : update.guards()) step.guards.push_back(positions_.parity(guard));
   step.has_matrix = true;
   step.matrix = open_choice(update.selectors());
+  if (!update.lent.empty()) {
+    step.matrix.lent = update.lent.data();
+    return;
+  }
   if (update.turn.is_symbolic()) {
     recipes_.push_back(lone_recipe(update, step.matrix.offset));
     const Index size = bit(update.width);

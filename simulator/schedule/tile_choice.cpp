@@ -26,7 +26,7 @@ std::vector<int> runnable(const Window& window, std::span<const int> nodes, Admi
     if (any_in(window.nodes_before(node), waiting) || !admit(update.directions())) continue;
     chosen.push_back(node);
     waiting.erase(node);
-    numbers += update.matrices.size();
+    numbers += update.count_numbers();
     if (numbers > kMaxNumbersPerPass) break;
   }
   return chosen;

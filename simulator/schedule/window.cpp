@@ -59,7 +59,7 @@ void Window::add(const Phase& phase) {
 void Window::add(Update&& update) {
   Node node;
   node.update = std::move(update);
-  numbers_ += node.update.matrices.size();
+  numbers_ += node.update.count_numbers();
   const auto directions = node.update.directions();
   for (const Index direction : directions) node.moved |= direction;
   for (const Parity parity : node.update.parities()) node.watched |= parity;

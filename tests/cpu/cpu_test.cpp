@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "kernels/cpu/wide_tile.h"
 #include "kernels/errors.h"
 #include "kernels/subspace.h"
 #include "tests/support/pass_reference.h"
@@ -69,6 +70,30 @@ TEST(Cpu, GrowsALargeState) {
   test::run_pass_reference(shape, pass, coefficients, expected);
   for (Index i = 0; i < expected.size(); ++i)
     ASSERT_LT(std::norm(actual[i] - expected[i]), 1e-18) << i;
+}
+
+// The pass runs in larger tiles than it names, while it grows the state and rearranges it.
+TEST(Cpu, RunsAWideStepWhoseMatrixIsLent) {
+  const Shape shape{Precision::kDouble, 17};
+  const auto backend = random_state(shape.address_bits, 2);
+  const std::span<Complex> actual = amplitudes(*backend, shape.address_bits);
+  std::vector<Complex> expected(actual.begin(), actual.end());
+  std::mt19937_64 random(4);
+  auto [pass, coefficients] = test::random_pass(limits(shape.precision, shape.address_bits),
+                                                {.address_bits = shape.address_bits,
+                                                 .live_bits = 13,
+                                                 .steps = 1,
+                                                 .min_width = 9,
+                                                 .max_width = 9,
+                                                 .guards = false,
+                                                 .rearranges = true},
+                                                random);
+  ASSERT_TRUE(with_wider_tiles(pass, kBatchColumns<double>));
+  test::run_pass_reference(shape, pass, coefficients, expected);
+  pass.steps[0].matrix.lent = coefficients.values.data() + pass.steps[0].matrix.offset;
+  backend->run(pass, {}, {});
+  for (Index i = 0; i < expected.size(); ++i)
+    ASSERT_LT(std::norm(actual[i] - expected[i]), 1e-20) << i;
 }
 
 // Above 2^24 amplitudes a chunk of the sampler has several groups.

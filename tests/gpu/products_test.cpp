@@ -55,7 +55,7 @@ TEST(Products, ThePartsOfAPassDoWhatItDoes) {
     run_pass_reference(shape, pass, coefficients, expected);
     for (const auto& part : parts) {
       if (const auto* product = std::get_if<cuda::Product>(&part)) {
-        multiply_in_place(*product, &coefficients.values[product->matrix], state);
+        multiply_in_place(*product, product->matrix.in(coefficients.values.data()), state);
         ++products;
       } else {
         run_pass_reference(shape, std::get<kernels::Pass>(part), coefficients, state);

@@ -28,7 +28,7 @@ void run_step(const Step& step, const Complex* values, Index first, std::vector<
       continue;
     }
     const auto chosen = [&](const Choice& choice, Index length) {
-      return values + choice.offset + value_at(choice.selectors, position) * length;
+      return choice.in(values) + value_at(choice.selectors, position) * length;
     };
     for (Index place = 0; place < places; ++place) {
       cells[place] = cell ^ combine(step.directions, place);

@@ -47,7 +47,7 @@ void run_tile(const Program<Real>& program, Real* buffer, const Tile<Real>& tile
       run_probe_sweep(*probe_sweep, buffer, tile.number, sums);
       sums += (probe_sweep++)->sums.size();
     } else if (stage.sweeps == 0) {
-      run_column_step(*column_step++, program.numbers.data(), buffer, tile.first_position);
+      run_column_step(*column_step++, buffer, tile.first_position);
     } else {
       run_sweeps(sweeps.first(stage.sweeps), program.numbers.data(), buffer, tile.number);
       sweeps = sweeps.subspan(stage.sweeps);

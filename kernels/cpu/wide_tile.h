@@ -1,0 +1,23 @@
+// What wide steps need beside their kernel: tiles with enough columns, and room to gather those.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "kernels/cpu/buffer.h"
+#include "kernels/pass.h"
+
+namespace qstride::kernels::cpu {
+
+// A step reads its matrix once for so many columns, which hides the wait for it.
+template <class Real>
+inline constexpr Index kBatchColumns = 256 / sizeof(Real);
+
+// The same pass in larger tiles, if its own hold fewer than `columns` columns of some step and the
+// state leaves threads enough to share. The columns of such a tile are neither sorted nor reduced.
+std::optional<Pass> with_wider_tiles(const Pass& pass, Index columns);
+
+// The calling thread's own, which it keeps until it ends.
+const Buffer& column_room(std::size_t bytes);
+
+}  // namespace qstride::kernels::cpu
