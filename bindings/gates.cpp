@@ -15,6 +15,7 @@
 #include "circuits/rules.h"
 #include "gates/spelling.h"
 #include "gates/table.h"
+#include "kernels/cpu/pages.h"
 
 namespace qstride::python {
 namespace {
@@ -180,7 +181,10 @@ std::vector<Complex> complex_numbers(std::string_view name, bool matrix, const p
     throw InputError(std::string(name) + " takes " + (matrix ? "a square matrix" : "a vector") +
                      ", but got the shape " + std::string(py::str(array.attr("shape"))));
   }
-  return {array.data(), array.data() + array.size()};
+  std::vector<Complex> numbers;
+  kernels::cpu::reserve_more(numbers, array.size());
+  numbers.assign(array.data(), array.data() + array.size());
+  return numbers;
 }
 
 std::shared_ptr<const ReadoutError> readout_error_of(const py::object& matrix) {

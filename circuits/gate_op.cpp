@@ -7,6 +7,7 @@
 
 #include "circuits/rules.h"
 #include "gates/unitary.h"
+#include "kernels/cpu/pages.h"
 
 namespace qstride {
 namespace {
@@ -18,7 +19,10 @@ bool is_open(const GateSpec& spec, std::size_t control) {
   return !spec.control_values.empty() && spec.control_values[control] == 0;
 }
 
-GateSpec canonical(const Gate& gate, GateSpec spec) {
+GateSpec canonical(const Gate& gate, const GateSpec& given) {
+  GateSpec spec;
+  kernels::cpu::reserve_more(spec.matrix, given.matrix.size());
+  spec = given;
   spec.gate = gate.name;
   if (std::ranges::count(spec.control_values, 0) == 0) spec.control_values.clear();
   for (char& letter : spec.pauli) {

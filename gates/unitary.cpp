@@ -1,71 +1,106 @@
 #include "gates/unitary.h"
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <random>
+#include <numbers>
 #include <sstream>
 
 #include "gates/errors.h"
-#include "gates/matrix_product.h"
+#include "gates/large_matrix.h"
+#include "kernels/cpu/pages.h"
+#include "kernels/random.h"
 
 namespace qstride {
 namespace {
 
+using Columns = Eigen::Map<Eigen::MatrixXcd>;
+
 constexpr double kRounding = 1e-14;
 
-// The rows are a multiple of the columns.
-bool is_large(const Eigen::Map<Eigen::MatrixXcd>& u) {
-  return static_cast<std::size_t>(u.cols()) % kProductMultiple == 0;
+// Whether its products repay their planning.
+bool is_large(const Columns& u) { return u.cols() >= 8 && u.size() * u.cols() >= 1 << 12; }
+
+template <class Matrix>
+MatrixView view_of(Matrix& matrix) {
+  return {matrix.data(), tensor::Type::kComplex128, matrix.rows(), matrix.cols()};
 }
 
-// U^H U - I, of which only the lower triangle counts.
-Eigen::MatrixXcd gram_error(const Eigen::Map<Eigen::MatrixXcd>& u) {
-  Eigen::MatrixXcd error = Eigen::MatrixXcd::Zero(u.cols(), u.cols());
-  if (is_large(u)) {
-    const std::size_t rows = u.rows();
-    multiply_matrices({u.data(), rows, 1, true}, u.data(), error.data(), u.cols(), rows, u.cols(),
-                      /*lower=*/true);
-    error.diagonal().imag().setZero();
-  } else {
-    error.selfadjointView<Eigen::Lower>().rankUpdate(u.adjoint());
+// U^H U - I.
+struct GramError {
+  explicit GramError(Columns& u) : matrix(u.cols(), u.cols()) {
+    if (is_large(u)) {
+      kernels::cpu::ask_for_huge_pages(matrix.data(), matrix.size() * sizeof(Complex));
+      multiply_by_adjoint(view_of(matrix), view_of(u));
+    } else {
+      matrix.noalias() = u.adjoint() * u;
+    }
+    for (Eigen::Index j = 0; j < u.cols(); ++j) {
+      matrix(j, j) = matrix(j, j).real() - 1;
+      for (Eigen::Index i = j; i < u.cols(); ++i) {
+        const double square = Eigen::numext::abs2(matrix(i, j));
+        largest_square = std::max(largest_square, square);
+        sum_of_squares += i == j ? square : 2 * square;
+      }
+    }
   }
-  error.diagonal().array() -= 1;
-  return error;
-}
 
-Eigen::MatrixXcd times_square(const Eigen::Map<Eigen::MatrixXcd>& u,
-                              const Eigen::MatrixXcd& square) {
-  if (!is_large(u)) return u * square;
-  Eigen::MatrixXcd product(u.rows(), u.cols());
-  const std::size_t rows = u.rows();
-  multiply_matrices({u.data(), 1, rows, false}, square.data(), product.data(), rows, u.cols(),
-                    u.cols(), /*lower=*/false);
-  return product;
+  Eigen::MatrixXcd matrix;
+  double largest_square = 0;
+  double sum_of_squares = 0;
+};
+
+// U -= U E / 2, a Newton-Schulz step towards the polar factor. It squares the error, and keeps the
+// zeros of a block or permutation structure exact.
+void take_step(Columns& u, GramError& error) {
+  if (!is_large(u)) {
+    u -= 0.5 * (u * error.matrix).eval();
+    return;
+  }
+  // Where the columns of E are about 1e-7 long or less, as for a matrix that was rounded to floats,
+  // floats give U E to the rounding of U. The scale keeps tiny entries from becoming subnormal.
+  const bool slight = error.sum_of_squares <= kRounding * static_cast<double>(u.cols());
+  const tensor::Type type = slight ? tensor::Type::kComplex64 : tensor::Type::kComplex128;
+  constexpr double kScale = 0x1p60;
+  const LargeMatrix left(type, u.rows(), u.cols());
+  const LargeMatrix right(type, u.cols(), u.cols());
+  const LargeMatrix product(type, u.rows(), u.cols());
+  scale_matrix(left.view(), kScale, view_of(u));
+  scale_matrix(right.view(), kScale, view_of(error.matrix));
+  multiply_matrices(product.view(), left.view(), right.view());
+  scale_matrix(view_of(u), -0.5 / (kScale * kScale), product.view(), /*add=*/true);
 }
 
 // Whether U^H U leaves a few vectors of random phases as they are, which takes n^2 operations where
 // U^H U itself takes n^3. They move by about the norm of each row of the error, which no entry
 // exceeds. So an entry of 1e-10 goes unseen with a chance below 1e-12.
-bool passes_probes(const Eigen::Map<Eigen::MatrixXcd>& u) {
+bool passes_probes(Columns& u) {
   constexpr Eigen::Index kFewestColumns = 64;
   constexpr Eigen::Index kProbes = 4;
   constexpr double kProbeRounding = 1e-13;
   if (u.cols() < kFewestColumns) return false;
-  std::mt19937 random;  // Unseeded: a matrix must always get the same verdict.
   Eigen::MatrixXcd probes(u.cols(), kProbes);
-  for (Complex& entry : probes.reshaped()) entry = std::polar(1.0, static_cast<double>(random()));
-  const Eigen::MatrixXcd images = u * probes;
-  const Eigen::MatrixXcd moves = u.adjoint() * images - probes;
-  return moves.cwiseAbs2().maxCoeff<Eigen::PropagateNaN>() <= kProbeRounding * kProbeRounding;
+  for (Eigen::Index i = 0; i < probes.size(); ++i) {
+    // With a fixed seed, a matrix always gets the same verdict.
+    probes(i) = std::polar(1.0, 2 * std::numbers::pi * kernels::uniform(0, i));
+  }
+  Eigen::MatrixXcd images(u.rows(), kProbes);
+  Eigen::MatrixXcd returns(u.cols(), kProbes);
+  multiply_matrices(view_of(images), view_of(u), view_of(probes));
+  multiply_matrices(view_of(returns), view_of(u).adjoint(), view_of(images));
+  return (returns - probes).cwiseAbs2().maxCoeff<Eigen::PropagateNaN>() <=
+         kProbeRounding * kProbeRounding;
 }
 
 // Makes the columns orthonormal. A message starts with `fault`, and gives the error after `miss`.
-void orthonormalize(Eigen::Map<Eigen::MatrixXcd> u, const std::string& fault, const char* miss) {
+void orthonormalize(Columns u, const std::string& fault, const char* miss) {
   if (passes_probes(u)) return;
-  Eigen::MatrixXcd error = gram_error(u);
-  const double worst = std::sqrt(error.cwiseAbs2().maxCoeff<Eigen::PropagateNaN>());
-  if (!std::isfinite(worst)) throw InputError(fault + ": an entry is huge or not finite");
+  GramError error(u);
+  if (!std::isfinite(error.sum_of_squares)) {
+    throw InputError(fault + ": an entry is huge or not finite");
+  }
+  const double worst = std::sqrt(error.largest_square);
   if (worst > kUnitaryTolerance) {
     std::ostringstream text;
     text << fault << ": " << miss << " by " << worst << ", and the limit is " << kUnitaryTolerance
@@ -73,14 +108,10 @@ void orthonormalize(Eigen::Map<Eigen::MatrixXcd> u, const std::string& fault, co
     throw InputError(text.str());
   }
   if (worst <= kRounding) return;
-
-  // Newton-Schulz steps towards the polar factor. Each squares the error, and keeps the zeros of a
-  // block or permutation structure exact.
   while (true) {
-    const Eigen::MatrixXcd full = error.selfadjointView<Eigen::Lower>();
-    u -= 0.5 * times_square(u, full);
-    if (full.squaredNorm() < kRounding / 10 || passes_probes(u)) return;
-    error = gram_error(u);
+    take_step(u, error);
+    if (error.sum_of_squares < kRounding / 10 || passes_probes(u)) return;
+    error = GramError(u);
   }
 }
 

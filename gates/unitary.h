@@ -11,7 +11,8 @@ namespace qstride {
 inline constexpr double kUnitaryTolerance = 1e-4;
 
 // Both replace the numbers by the nearest unitary, or throw InputError if it is beyond the
-// tolerance. Numbers that are already unitary to rounding keep every bit.
+// tolerance. Numbers that are already unitary to rounding keep every bit. A large matrix
+// takes all the threads that the process may use, and the result does not depend on their number.
 void make_unitary(std::span<Complex> square_matrix);
 void make_unit_modulus(std::span<Complex> entries);
 

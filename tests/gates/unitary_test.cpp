@@ -37,6 +37,31 @@ TEST(MakeUnitary, FindsTheNearestUnitaryAndThenKeepsIt) {
   }
 }
 
+// The step that mends it is worked out in floats.
+TEST(MakeUnitary, MendsALargeMatrixOfFloatsToTheRoundingOfDoubles) {
+  Rng rng(2);
+  constexpr std::size_t kSize = 128;
+  const Amplitudes exact = random_unitary(7, rng);
+  const std::vector<std::complex<float>> rounded(exact.begin(), exact.end());
+  Amplitudes matrix(rounded.begin(), rounded.end());
+  make_unitary(matrix);
+  EXPECT_LT(distance(matrix, exact), 1e-6);
+  // The nearest unitary U to M is the one for which M U^H is Hermitian.
+  const auto dot = [&](const auto& left, std::size_t i, std::size_t j) {
+    Complex sum = 0;
+    for (std::size_t k = 0; k < kSize; ++k) {
+      sum += Complex(left[i * kSize + k]) * std::conj(matrix[j * kSize + k]);
+    }
+    return sum;
+  };
+  for (std::size_t i = 0; i < kSize; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      ASSERT_LT(std::abs(dot(matrix, i, j) - Complex(i == j ? 1 : 0)), 1e-14) << i << ' ' << j;
+      ASSERT_LT(std::abs(dot(rounded, i, j) - std::conj(dot(rounded, j, i))), 1e-14);
+    }
+  }
+}
+
 // From 6 qubits on, a quick test on a few vectors comes first.
 TEST(MakeUnitary, OneWrongEntryOfALargeMatrixIsMendedOrRefused) {
   constexpr std::size_t kSize = 256;

@@ -8,15 +8,13 @@ import pytest
 ROOT = Path(__file__).parents[2]
 LIBRARY = {"gates", "circuits", "kernels", "simulator"}
 BELOW = {
-    "gates": set(),
     "kernels": set(),
-    "circuits": {"gates"},
+    "gates": {"kernels"},
+    "circuits": {"gates", "kernels"},
     "simulator": {"gates", "circuits", "kernels"},
     "cli": LIBRARY,
     "bindings": LIBRARY,
 }
-# Circuits and the card share the arithmetic of expressions, which is a header alone.
-SHARED = {("circuits/classical/value.h", "kernels/value.h")}
 # By header, the folders that may include it. Ours that end in .cuh bring CUDA's with them.
 CUDA = r"(cuda|cublas|cusolver|nv|cooperative_groups|driver_types|mma\.h|cub/|thrust/).*|.*\.cuh"
 HOMES = {
@@ -26,8 +24,6 @@ HOMES = {
 
 
 def fault(file, header, ours):
-    if (file, header) in SHARED:
-        return None
     folder, target = file.split("/")[0], header.split("/")[0]
     if ".." in header or (ours and target not in BELOW):
         return "an include starts at the repository's root"
