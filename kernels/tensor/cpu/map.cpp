@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "kernels/cpu/pages.h"
 #include "kernels/tensor/cpu/cpu.h"
 #include "kernels/tensor/cpu/stream.h"
 
@@ -13,6 +14,9 @@ namespace {
 constexpr std::int64_t kStraightTileBytes = 8 << 10;
 constexpr std::int64_t kTurnedTileBytes = 64 << 10;
 constexpr std::int64_t kFewestTilesToLookAhead = 32;
+
+// An allocator takes an output of this size fresh from the system.
+constexpr std::int64_t kFreshOutputBytes = 32 << 20;
 
 class MapKernel {
  public:
@@ -29,6 +33,9 @@ class MapKernel {
       const auto operand = static_cast<Operand>(i);
       straight &= elements(axes, operand) < volume(axes) / 8 || first_run(axes, operand) >= 256;
     }
+    if (first_run(axes, kD) == volume(axes)) {
+      dense_bytes_ = volume(axes) * static_cast<std::int64_t>(element_bytes(job.output));
+    }
     real_ = real_type(working_type(widest));
     widest_bytes_ = static_cast<std::int64_t>(element_bytes(working_type(widest)));
 
@@ -42,6 +49,12 @@ class MapKernel {
   }
 
   void operator()(const Call& call) const {
+    // Threads that met in a fresh huge page would each have the system clear one.
+    if (dense_bytes_ >= kFreshOutputBytes && std::ranges::count(call.inputs, call.output) == 0) {
+      kernels::cpu::claim_pages(
+          {static_cast<std::byte*>(call.output), static_cast<std::size_t>(dense_bytes_)},
+          call.execution.threads);
+    }
     const double work = static_cast<double>(tiling_.count()) * tiling_.tile_volume();
     share(call.execution, tiling_.count(), workers_for(call.execution, tiling_.count(), work),
           [&](std::int64_t first, std::int64_t last, Pace pace) { run(call, first, last, pace); });
@@ -123,6 +136,7 @@ class MapKernel {
   std::array<Type, 4> types_{};  // By Operand.
   Type real_{};
   std::int64_t widest_bytes_ = 0;
+  std::int64_t dense_bytes_ = 0;  // Of D, or zero if it has gaps or runs backwards.
   Tiling tiling_;
   std::vector<Shape> shapes_;
 };
