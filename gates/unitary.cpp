@@ -38,16 +38,19 @@ struct GramError {
     }
     for (Eigen::Index j = 0; j < u.cols(); ++j) {
       matrix(j, j) = matrix(j, j).real() - 1;
-      for (Eigen::Index i = j; i < u.cols(); ++i) {
-        const double square = Eigen::numext::abs2(matrix(i, j));
-        largest_square = std::max(largest_square, square);
-        sum_of_squares += i == j ? square : 2 * square;
+      double column = 0;
+      for (const Complex entry : matrix.col(j)) {
+        largest_square = std::max(largest_square, Eigen::numext::abs2(entry));
+        column += Eigen::numext::abs2(entry);
       }
+      largest_column = std::max(largest_column, column);
+      sum_of_squares += column;
     }
   }
 
   Eigen::MatrixXcd matrix;
   double largest_square = 0;
+  double largest_column = 0;  // Of the squared norms. No entry of its square is larger.
   double sum_of_squares = 0;
 };
 
@@ -79,7 +82,8 @@ bool passes_probes(Columns& u) {
   constexpr Eigen::Index kFewestColumns = 64;
   constexpr Eigen::Index kProbes = 4;
   constexpr double kProbeRounding = 1e-13;
-  if (u.cols() < kFewestColumns) return false;
+  if (u.cols() < kFewestColumns || std::abs(u.col(0).squaredNorm() - 1) > kProbeRounding)
+    return false;
   Eigen::MatrixXcd probes(u.cols(), kProbes);
   for (Eigen::Index i = 0; i < probes.size(); ++i) {
     // With a fixed seed, a matrix always gets the same verdict.
@@ -110,7 +114,7 @@ void orthonormalize(Columns u, const std::string& fault, const char* miss) {
   if (worst <= kRounding) return;
   while (true) {
     take_step(u, error);
-    if (error.sum_of_squares < kRounding / 10 || passes_probes(u)) return;
+    if (error.largest_column < kRounding / 4 || passes_probes(u)) return;
     error = GramError(u);
   }
 }
