@@ -72,7 +72,9 @@ class ColumnProduct {
  private:
   static constexpr Index kParts = 3;
   static constexpr Index kGroup = kPacks * kLanes<Real>;
-  static constexpr Index kDepth = 256;   // So many entries of each row stay in the L1 cache.
+  // So many entries of each row are split at a time. With AVX-512 the columns' share then fits the
+  // L1 cache too, and with narrower vectors a longer loop gains more.
+  static constexpr Index kDepth = kLanes<double> == 8 ? 32 : 256;
   static constexpr Index kStretch = 32;  // Prefetches in one burst would wait for each other.
   static constexpr Index kGap = 64 / sizeof(Real);  // Keeps equal arrays in different cache sets.
   static constexpr Index kLineEntries = 64 / sizeof(Complex);
