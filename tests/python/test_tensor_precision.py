@@ -74,6 +74,11 @@ def test_tiny_factors_and_products_keep_their_digits(engine, rng, dtype, tiled):
     for left, right in (-125, 100), (100, -125), (-140, 110), (-112, 60), (-64, -64), (-70, -72):
         x, y = a * 2.0**left, b * 2.0**right
         assert_as_good_as_plain_sums(engine(contract, "mk,kn->mn", x, y), x, y)
+    x, y = (
+        np.round(4 * a) * 2.0**-135,
+        b * 2.0**110,
+    )  # Subnormal, and so short that TF32 holds them.
+    assert_as_good_as_plain_sums(engine(contract, "mk,kn->mn", x, y), x, y)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
