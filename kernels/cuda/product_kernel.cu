@@ -87,12 +87,14 @@ __global__ void __launch_bounds__(kThreads)
   for (unsigned number = 0; number < stage_count; ++number) {
     __pipeline_wait_prior(0);
     __syncthreads();
-    if (number + 1 < stage_count) start_stage(number + 1);
     const double2* entries = stages + number % 2 * kStage + threadIdx.x % 4;
     const double2* left = entries + place * kPitch;
     const double2* right = entries + (kPlaces + columns + threadIdx.x % 32 / 4) * kPitch;
 #pragma unroll
     for (int k = 0; k < kDepth; k += 4) {
+      // Two warps share a tensor core, and one keeps it busy while the other starts its copies.
+      if (k == threadIdx.x / 128 * (kDepth / 2) && number + 1 < stage_count)
+        start_stage(number + 1);
 #pragma unroll
       for (int m = 0; m < 2; ++m) {
         const double2 upper = left[16 * m * kPitch + k];
