@@ -15,6 +15,9 @@ from bench.everything.workloads import transpiled
 
 Op = dict[str, Any]
 
+# OpenBLAS's threads spin for 0.1 s after a product, and would take cores from the next row.
+BLAS_SPIN_SECONDS = 0.15
+
 
 def one_by_one(setting: Setting, task: str, width: int, ops: list[Op], passes: float) -> Race:
     """Each op is a call on a dense state. In all they must move so many copies of it."""
@@ -111,6 +114,7 @@ def unitaries(setting: Setting) -> Iterator[Race]:
             return len(qs.Circuit(width).unitary(given, qubits))
 
         theirs = checked if given is matrix else mended
+        time.sleep(BLAS_SPIN_SECONDS)
         yield Race(task, f"{span} qubits", 1, {"Python": ours}, near(1), {"NumPy": theirs})
 
     # The first call must match the product on one column. Later ones go on from its state.
@@ -129,6 +133,7 @@ def unitaries(setting: Setting) -> Iterator[Race]:
         columns = tensor.transpose(axes).reshape(2**span, -1)
         return setting.on_host((xp.asarray(matrix, tensor.dtype) @ columns)[:, 0])
 
+    time.sleep(BLAS_SPIN_SECONDS)
     yield Race(
         "apply",
         f"{span} of {width} qubits",
