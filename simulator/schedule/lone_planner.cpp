@@ -9,7 +9,10 @@
 namespace qstride::schedule {
 
 bool LonePlanner::plan(const Action& action, const PassLimits& limits, QubitMap& map) {
-  if (map.live_bits == 0 || (action.kind == Action::Kind::kMatrix && action.targets.size() > 2)) {
+  // A wide gate would leave a tile with short runs to the gates after it, unless there is just one.
+  const bool is_wide = action.kind == Action::Kind::kMatrix && action.targets.size() > 2;
+  if (map.live_bits == 0 ||
+      (is_wide && (action.lent.empty() || map.live_bits > limits.tile_bits))) {
     return false;
   }
   const Update* const update = frame_.lower_alone(map, action);

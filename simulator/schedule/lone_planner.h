@@ -15,7 +15,7 @@ namespace qstride::schedule {
 class LonePlanner {
  public:
   // Moves `map` past a unitary gate without a slot or a symbol. Returns false, and leaves the gate
-  // to a Scheduler, if it is wide or would grow the state.
+  // to a Scheduler, if it would grow the state, or is wide and not a lent matrix on a lone tile.
   bool plan(const Action& action, const PassLimits& limits, QubitMap& map);
 
   // It has one step, or none if the gate only changes the map.
