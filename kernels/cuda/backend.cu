@@ -232,7 +232,7 @@ class CudaBackend final : public Backend {
               const ShortBlob& own = {}) const {
     std::byte* const first = memory_.get() + first_row * row_bytes() +
                              pass.first_address * amplitude_bytes(shape_.precision);
-    const Launch where{queue_.stream(), first, blob, pass.address_bits, rows, sums};
+    const Launch where{queue_.stream(), first, blob, rows, sums};
     if (const auto* tiles = std::get_if<TileCode>(&code)) {
       launch_tiles(target_.geometry, *tiles, where);
     } else {

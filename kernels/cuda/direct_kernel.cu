@@ -43,12 +43,13 @@ __global__ void __launch_bounds__(1 << kDirectThreadBits)
     return combine_first<kWidth>(code.directions.data(), place);
   };
 
+  const Index block = code.block(blockIdx.x);
   Index firsts[kColumns];
   bool wanted[kColumns];
   Amp columns[kColumns][kSize];
 #pragma unroll
   for (int c = 0; c < kColumns; ++c) {
-    Index address = (Index{blockIdx.x} * kColumns + c) << kDirectThreadBits | threadIdx.x;
+    Index address = (block * kColumns + c) << kDirectThreadBits | threadIdx.x;
 #pragma unroll
     for (int b = 0; b < kWidth; ++b) address += address & -code.gaps[b];
     ParityReader parities(code.parities.data(), address);
@@ -94,7 +95,7 @@ void launch_direct(Precision precision, const DirectCode& code, const Launch& la
                    const ShortBlob& own) {
   // A grid has at most 65,535 blocks in y and in z, so rows are counted in both.
   const auto across = static_cast<unsigned>(std::min<std::size_t>(launch.rows, 65535));
-  const dim3 grid(1U << (launch.address_bits - kDirectWidth - kDirectThreadBits), across,
+  const dim3 grid(1U << code.block_bits, across,
                   static_cast<unsigned>((launch.rows + across - 1) / across));
   with_amplitudes(precision, launch.state, [&]<class Amp>(Amp* state) {
     kKernels<Amp>[code.width]<<<grid, 1U << kDirectThreadBits, 0, launch.stream>>>(

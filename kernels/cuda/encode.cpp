@@ -133,6 +133,31 @@ void announce(const StepCode& next, StepCode& step) {
   }
 }
 
+// Finds the blocks in which a column passes the guards. If none does, the threads find that out.
+void choose_blocks(const Subspace& column, int address_bits, DirectCode& code) {
+  const int all_bits = address_bits - kDirectWidth - kDirectThreadBits;
+  code.block_bits = all_bits;
+  if (code.guards == 0) return;
+  Vectors free = unit_vectors(address_bits);
+  Index address = 0;
+  for (const Parity guard : std::span(code.parities).subspan(code.width, code.guards)) {
+    const Index direction = keep_constant(free, guard);
+    if (!value_at(guard, address)) address ^= direction;
+  }
+  const Subspace reduced(column.reduced_rows());
+  const auto block_of = [&](Index at) {
+    at = reduced.reduce(at);
+    for (std::uint32_t b = code.width; b-- > 0;) at -= (at & -code.gaps[b]) / 2;
+    return static_cast<std::uint32_t>(at >> code.column_bits());
+  };
+  Subspace blocks;
+  for (const Index direction : free) blocks.add(block_of(direction));
+  code.skips_blocks = blocks.dimension() < all_bits;
+  code.block_bits = blocks.dimension();
+  code.first_block = block_of(address);
+  std::ranges::copy(blocks.reduced_rows(), code.block_steps.begin());
+}
+
 bool suits_direct_kernel(const Pass& pass) {
   return pass.steps.size() == 1 && pass.steps[0].width() <= kDirectWidth && pass.source.empty() &&
          pass.live_bits == pass.address_bits && !pass.needed;
@@ -270,6 +295,7 @@ DirectCode EncodedPass::encode_direct(const Pass& pass, Index origin) {
     column.add(code.directions[b]);
   }
   std::ranges::transform(column.reduced_rows(), code.gaps.begin(), std::bit_floor<Index>);
+  choose_blocks(column, pass.address_bits, code);
   return code;
 }
 

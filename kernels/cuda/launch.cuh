@@ -14,7 +14,6 @@ struct Launch {
   cudaStream_t stream = nullptr;
   void* state = nullptr;
   std::byte* blob = nullptr;  // In device memory.
-  int address_bits = 0;
   std::size_t rows = 1;
   FixedSum* sums = nullptr;  // Zeros, if the pass has probes.
 };

@@ -237,6 +237,26 @@ struct DirectCode {
   std::uint32_t guards = 0;
   std::uint32_t table_count = 0;
   bool has_matrix = false;
+
+  // A block takes 2^column_bits() columns in a row. The guards leave out all but 2^block_bits
+  // blocks: first_block ^ combine(block_steps, i), or simply i if they leave out none.
+  bool skips_blocks = false;
+  std::uint32_t block_bits = 0;
+  std::uint32_t first_block = 0;
+  std::array<std::uint32_t, 32> block_steps{};
+
+  constexpr int column_bits() const {
+    return kDirectThreadBits + kDirectWidth - static_cast<int>(width);
+  }
+
+  constexpr std::uint32_t block(std::uint32_t i) const {
+    if (!skips_blocks) return i;
+    std::uint32_t number = first_block;
+    for (const std::uint32_t* step = block_steps.data(); i != 0; i >>= 1, ++step) {
+      if ((i & 1) != 0) number ^= *step;
+    }
+    return number;
+  }
 };
 
 }  // namespace qstride::kernels::cuda

@@ -242,10 +242,12 @@ class TileRun {
 };
 
 template <class Amp>
-void run_direct(const DirectCode& code, const std::byte* numbers, int address_bits, Amp* state) {
+void run_direct(const DirectCode& code, const std::byte* numbers, Amp* state) {
   const Index size = bit(static_cast<int>(code.width));
-  for (Index column = 0; column < bit(address_bits) / size; ++column) {
-    Index address = column;
+  const int column_bits = code.column_bits();
+  for (Index column = 0; column < bit(column_bits) << code.block_bits; ++column) {
+    const Index block = code.block(static_cast<std::uint32_t>(column >> column_bits));
+    Index address = block << column_bits | (column & low_bits(column_bits));
     for (std::uint32_t b = 0; b < code.width; ++b) address += address & -code.gaps[b];
     std::span<const Parity> rest = code.parities;
     const auto read = [&](std::size_t count) {
@@ -314,8 +316,7 @@ class Interpreter final : public Backend {
     }
     const auto on_rows = [&]<class Amp>(Amp* state) {
       for (std::size_t row = 0; row < shape_.rows; ++row) {
-        std::visit([&](const auto& code) { run_row(code, blob, pass.address_bits, row, state); },
-                   chosen);
+        std::visit([&](const auto& code) { run_row(code, blob, row, state); }, chosen);
       }
     };
     if (target_.geometry.single()) {
@@ -353,15 +354,13 @@ class Interpreter final : public Backend {
 
  private:
   template <class Amp>
-  void run_row(const DirectCode& code, const std::byte* blob, int bits, std::size_t row,
-               Amp* state) {
-    run_direct(code, blob + row * code.row_bytes, bits, state + row * code.row_amplitudes);
+  void run_row(const DirectCode& code, const std::byte* blob, std::size_t row, Amp* state) {
+    run_direct(code, blob + row * code.row_bytes, state + row * code.row_amplitudes);
     if (counts_ != nullptr) ++counts_->direct_passes;
   }
 
   template <class Amp>
-  void run_row(const TileCode& code, const std::byte* blob, int /*bits*/, std::size_t row,
-               Amp* state) {
+  void run_row(const TileCode& code, const std::byte* blob, std::size_t row, Amp* state) {
     const std::span steps(reinterpret_cast<const StepCode*>(blob + sizeof(TileHeader)), code.steps);
     const StepCode& store = steps.data()[code.steps];
     const std::byte* numbers =

@@ -67,6 +67,18 @@ TEST_P(BackendSuite, RunsPassesOfOneNarrowStep) {
   }
 }
 
+TEST_P(BackendSuite, RunsALoneStepWithManyGuards) {
+  const int bits = tiled_qubits();
+  for (int guards = 1; guards <= 12; ++guards) {
+    check_pass(bits, {.address_bits = bits,
+                      .live_bits = bits,
+                      .steps = 1,
+                      .max_width = 2,
+                      .most_tables = 1,
+                      .least_guards = guards});
+  }
+}
+
 TEST_P(BackendSuite, RunsStepsCrowdedWithTablesAndSelectors) {
   for (const int qubits : {8, tiled_qubits()}) {
     const int bits = std::max(qubits, limits(qubits).tile_bits);

@@ -95,6 +95,11 @@ class PassGenerator {
     if (recipe_.guards && between(0, 3) == 0) {
       for (int i = between(1, 4); i > 0; --i) step.guards.push_back(constant_parity(step));
     }
+    const Index passing = recipe_.least_guards > 0 ? random_() & low_bits(recipe_.address_bits) : 0;
+    for (int i = 0; i < recipe_.least_guards; ++i) {
+      const Parity guard = constant_parity(step);
+      step.guards.push_back(kernels::value_at(guard, passing) ? guard : guard ^ kernels::kNegated);
+    }
     const bool fused = width <= kernels::kMaxFusedWidth;
     step.has_matrix = !fused || between(0, 5) != 0;
     if (step.has_matrix) {

@@ -15,6 +15,7 @@ struct PassRecipe {
   int min_width = 0;  // Both widths are cut to the tile's.
   int max_width = kernels::kMaxFusedWidth;
   int most_tables = 3;
+  int least_guards = 0;  // So many of each step are sure to pass somewhere, on rank 0.
   bool guards = true;
   bool crowded = false;  // Selectors and tables up to the format's limits, not the back end's.
   // Half of the steps of width 2 are a lone matrix that takes one place to two, or very nearly so.
