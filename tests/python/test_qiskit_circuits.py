@@ -122,6 +122,8 @@ LIBRARY = {
     "open annotated cu": lambda: AnnotatedOperation(
         lib.CUGate(0.3, 0.5, 0.7, 1.1), ControlModifier(1, 0)
     ),
+    "annotated open ch": lambda: lib.CHGate(ctrl_state=0).control(1, annotated=True),
+    "annotated open ccx": lambda: lib.CCXGate(ctrl_state=2).control(1, annotated=True),
     "open phase": lambda: AnnotatedOperation(lib.GlobalPhaseGate(0.4), ControlModifier(2, 1)),
     "mcx": lambda: lib.MCXGate(5, ctrl_state=11),
     "c3x": lib.C3XGate,
