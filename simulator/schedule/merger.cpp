@@ -82,8 +82,10 @@ void Merger::append(int low, int high, const Two& gate, int cx_target) {
   }
   // A gate that moves along one direction, such as fsim, still needs both if it is mixed into.
   owner.mixing += own;
-  for (const std::optional<One>& before : piece.before) {
-    if (before && (owner.run.size() > 1 || owner.mixing > 0)) owner.mixing += mixing(*before);
+  for (const int side : {0, 1}) {
+    const std::optional<One>& before = piece.before[side];
+    if (std::exchange(wires_[side == 0 ? low : high].left_over, false) || !before) continue;
+    if (owner.run.size() > 1 || owner.mixing > 0) owner.mixing += mixing(*before);
   }
   if (owner.mixing >= kWorthFusing) multiply_out(owner.run);
 }
@@ -119,6 +121,7 @@ void Merger::close_run(int qubit, bool in_schmidt_form) {
   }
   if (in_schmidt_form && owner.mixing >= kWorthFusing) {
     turn_into_schmidt_form(owner.run[0].gate, last);
+    for (const int side : {0, 1}) wires_[pair[side]].left_over = last[side].has_value();
   }
   for (std::size_t i = 0; i < owner.run.size(); ++i) {
     Piece& piece = owner.run[i];
@@ -141,6 +144,7 @@ void Merger::close_run(int qubit, bool in_schmidt_form) {
 
 void Merger::flush(int qubit) {
   close_run(qubit, false);
+  wires_[qubit].left_over = false;
   if (const auto latest = std::exchange(wires_[qubit].latest, {})) {
     frame_.apply({&qubit, 1}, *latest);
   }

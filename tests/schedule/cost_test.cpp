@@ -124,8 +124,10 @@ TEST(Cost, OfLaddersStaysLowOnAChipWithoutCx) {
 }
 
 // All but the last gate of each wire, and what they leave on the wires costs no step.
-TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
-  const Circuit circuit = make_family("qv", 20);
+// Calls `visit` for each step of a CPU's plan for 20 qubits: with the number of zeros in its first
+// 4 x 4 matrix, or -1 if it has none.
+template <class Visit>
+void for_each_cpu_step(const Circuit& circuit, Visit visit) {
   const Wires wires = Wires::all(20);
   schedule::Scheduler scheduler(CircuitGates(circuit, wires),
                                 {.tile_bits = 15,
@@ -136,16 +138,37 @@ TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
                                  .table_selectors = 8,
                                  .break_even_bits = 15},
                                 schedule::QubitMap(20));
-  std::size_t steps = 0;
-  std::size_t dense = 0;
   while (scheduler.advance()) {
     for (const kernels::Step& step : scheduler.pass().steps) {
-      const Complex* matrix = &scheduler.coefficients().values[step.matrix.offset];
-      ++steps;
-      if (step.width() != 2 || std::count_if(matrix, matrix + 16, schedule::negligible) != 2)
-        ++dense;
+      const Complex* matrix = scheduler.coefficients().values.data() + step.matrix.offset;
+      const bool is_pair = step.has_matrix && step.width() == 2;
+      visit(is_pair ? std::count_if(matrix, matrix + 16, schedule::negligible) : -1);
     }
   }
+}
+
+TEST(Cost, OfControlledTurnsDoesNotRiseAfterADenseLayer) {
+  Rng rng(1);
+  Circuit circuit(20);
+  for (int q = 0; q < 20; q += 2) {
+    circuit.append({.gate = "unitary", .qubits = {q, q + 1}, .matrix = random_unitary(2, rng)});
+  }
+  for (int layer = 1; layer <= 20; ++layer) {
+    for (int q = layer % 2; q < 19; q += 2) circuit.append("cry", {q, q + 1}, {0.3});
+  }
+  int schmidt_forms = 0;
+  for_each_cpu_step(circuit, [&](std::ptrdiff_t zeros) { schmidt_forms += zeros == 2 ? 1 : 0; });
+  EXPECT_LE(schmidt_forms, 10);
+}
+
+TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
+  const Circuit circuit = make_family("qv", 20);
+  std::size_t steps = 0;
+  std::size_t dense = 0;
+  for_each_cpu_step(circuit, [&](std::ptrdiff_t zeros) {
+    ++steps;
+    if (zeros != 2) ++dense;
+  });
   EXPECT_LE(steps, circuit.ops().size());
   EXPECT_LE(dense, 12);
 }
