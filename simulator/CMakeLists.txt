@@ -20,7 +20,7 @@ qstride_module(simulator
     ranks/agreement.cpp ranks/failure.cpp ranks/job.cpp ranks/process.cpp ranks/share.cpp
     ranks/transport.cpp ranks/world.cpp
     state/array.cpp state/initial_state.cpp state/measures.cpp state/npy_reader.cpp
-    state/overlap.cpp state/fidelity.cpp state/reduced.cpp state/spectrum.cpp state/start.cpp
+    state/overlap.cpp state/fidelity.cpp state/reduced.cpp state/entropy.cpp state/spectrum.cpp state/start.cpp
     state/impl.cpp state/support.cpp tally.cpp
     gradient/adjoint.cpp gradient/backward_plan.cpp gradient/chain_rule.cpp gradient/costate.cpp
     gradient/light_cones.cpp

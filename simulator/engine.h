@@ -54,6 +54,7 @@ class Engine {
   Device device() const { return options_.device; }
   Precision precision() const { return options_.precision; }
   int threads() const { return options_.threads; }
+  bool allows_tensor_cores() const { return options_.tensor_cores; }
   const kernels::PassLimits& limits() const { return limits_; }
 
   // Up to so many gates are quicker with a pass each than planned together.

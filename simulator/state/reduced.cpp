@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 #include <utility>
 
 #include "kernels/cpu/gram.h"
 #include "kernels/cuda/measures.h"
-#include "kernels/tensor/cuda/eigenvalues.h"
 #include "simulator/distributed/sharded_backend.h"
 #include "simulator/readout.h"
-#include "simulator/state/spectrum.h"
 #include "simulator/state/support.h"
 
 namespace qstride {
@@ -23,9 +20,6 @@ using kernels::Vectors;
 
 // A product of matrices runs at its full rate only if it sums over so many bits.
 constexpr int kFewestSummedBits = 8;
-// The CPU solves a smaller block in less time than a GPU, or than cuSOLVER takes to load.
-constexpr int kFewestBitsSolvedOnGpu = 7;
-constexpr int kFewestBitsForCusolver = 10;
 
 // Calls `add` with each piece, whose modes are the `outer` ones and then a part of what is summed.
 template <class Add>
@@ -84,14 +78,16 @@ std::optional<Matrices> share_of_rank(Matrices matrices, distributed::ShardedBac
 }
 
 // The Gram kernels take one matrix a call, so many small ones are left to the tensor engine.
-bool suits_gram(const Matrices& matrices, const Workplace& place) {
+bool suits_gram(const Matrices& matrices, const Engine& engine) {
   constexpr int kFewBlockBits = 3;
-  constexpr int kBitsWorthACall = 20;
+  const bool on_gpu = engine.device() == Device::kGpu;
+  const int bits_worth_a_call = on_gpu ? 20 : 16;
   const int bits = matrices.rows.size() + matrices.summed.size();
-  if (matrices.blocks.size() > kFewBlockBits && bits < kBitsWorthACall) return false;
-  if (!place.on_gpu) return bits >= kernels::cpu::kFewestGramBits;
+  if (matrices.blocks.size() > kFewBlockBits && bits < bits_worth_a_call) return false;
+  if (!on_gpu) return bits >= kernels::cpu::kFewestGramBits;
   return bits >= kernels::cuda::kFewestGramBits &&
          matrices.summed.size() >= kernels::cuda::kFewestGramSummedBits &&
+         engine.allows_tensor_cores() &&
          kernels::cuda::best_target(Precision::kDouble).tensor_cores;
 }
 
@@ -208,7 +204,7 @@ Reduced reduce_vector(const Statevector& state, const Wires& wires, std::span<co
   const bool by_shard = sharded != nullptr && sharded->try_bring(state.map.live_bits, outer);
   const std::optional<Matrices> share =
       by_shard ? share_of_rank(matrices, *sharded, state.map.live_bits) : matrices;
-  if (share && (by_shard || sharded == nullptr) && suits_gram(*share, place)) {
+  if (share && (by_shard || sharded == nullptr) && suits_gram(*share, state.engine)) {
     reduced.is_finished = !by_shard && rest.empty();
     multiply_in_place(*share, state.engine, by_shard ? sharded->local() : *state.backend,
                       reduced.blocks.in_place(), reduced.is_finished, progress);
@@ -284,38 +280,6 @@ void Reduced::write(int qubits, std::span<Complex> matrix) const {
         matrix[(first ^ row) << qubits | (first ^ column)] = *entry++;
     }
   }
-}
-
-double Reduced::entropy(int threads, const Progress& progress) const {
-  const std::size_t block = bit(2 * within.size());
-  const std::span<const Complex> entries = blocks.in_place();
-  std::vector<Complex> copy;  // Of blocks that are on a GPU, once the host needs them.
-  double trace = 0;
-  double sum = 0;
-  for (std::size_t first = 0; first < entries.size(); first += block) {
-    std::optional<std::vector<double>> values;
-    if (blocks.on_gpu() && within.size() >= kFewestBitsSolvedOnGpu) {
-      if (progress) progress(static_cast<double>(first) / static_cast<double>(entries.size()));
-      const auto matrix = entries.subspan(first, block);
-      values = kernels::cuda::eigenvalues(matrix);
-      if (!values && within.size() >= kFewestBitsForCusolver) {
-        values = kernels::tensor::cuda::eigenvalues(matrix, kernels::cuda::card_number(),
-                                                    kernels::cuda::stream());
-      }
-    }
-    if (!values) {
-      if (blocks.on_gpu() && copy.empty()) copy = blocks.numbers();
-      values =
-          eigenvalues((copy.empty() ? entries : copy).subspan(first, block), threads, progress);
-    }
-    // Smaller ones are rounding, of which only the positive half would count.
-    const double least = 4 * std::numeric_limits<double>::epsilon() * std::ranges::max(*values);
-    for (const double value : *values) {
-      trace += value;
-      sum += value > least ? value * std::log2(value) : 0;
-    }
-  }
-  return std::max(0.0, std::log2(trace) - sum / trace);
 }
 
 }  // namespace qstride

@@ -26,8 +26,8 @@ struct Reduced {
   // The whole matrix, row by row and finished, to the host's memory.
   void write(int qubits, std::span<std::complex<double>> matrix) const;
 
-  // In bits.
-  double entropy(int threads, const Progress& progress) const;
+  // In bits. It may overwrite the blocks.
+  double entropy(int threads, const Progress& progress) &&;
 };
 
 // Both take at most 64 qubits, and leave the state as it is.

@@ -11,7 +11,7 @@ Kernel prepare(const MapJob& /*job*/, int /*device*/) { refuse_without_cuda(); }
 Kernel prepare(const ReduceJob& /*job*/, int /*device*/) { refuse_without_cuda(); }
 Kernel prepare(const ContractJob& /*job*/, int /*device*/) { refuse_without_cuda(); }
 void factor(const LuCall& /*call*/, int /*device*/) { refuse_without_cuda(); }
-std::optional<std::vector<double>> eigenvalues(std::span<const std::complex<double>> /*matrix*/,
+std::optional<std::vector<double>> eigenvalues(std::span<std::complex<double>> /*matrix*/,
                                                int /*device*/, void* /*stream*/) {
   refuse_without_cuda();
 }

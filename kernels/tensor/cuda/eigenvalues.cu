@@ -11,25 +11,22 @@ namespace qstride::kernels::tensor::cuda {
 namespace {
 
 // Read by columns, the matrix is its transpose, which has the same eigenvalues.
-std::vector<double> solve(std::span<const std::complex<double>> matrix, int device,
-                          cudaStream_t stream) {
+std::vector<double> solve(std::span<std::complex<double>> matrix, int device, cudaStream_t stream) {
   const auto copy = [&](void* to, const void* from, std::size_t bytes) {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "finding eigenvalues");
   };
   const std::int64_t n = std::llround(std::sqrt(matrix.size()));
-  const auto entries = scratch(matrix.size_bytes(), device, stream);
   const auto found = scratch(n * sizeof(double), device, stream);
   const auto info = scratch(sizeof(int), device, stream);
   const Solver solver(device, stream);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   QSTRIDE_CUSOLVER(cusolverDnXsyevd_bufferSize, solver.handle(), solver.parameters(),
-                   CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n, CUDA_C_64F, entries.get(),
+                   CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n, CUDA_C_64F, matrix.data(),
                    n, CUDA_R_64F, found.get(), CUDA_C_64F, &device_bytes, &host_bytes);
   const auto space = scratch(std::max<std::size_t>(device_bytes, 1), device, stream);
-  copy(entries.get(), matrix.data(), matrix.size_bytes());
   QSTRIDE_CUSOLVER(cusolverDnXsyevd, solver.handle(), solver.parameters(),
-                   CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n, CUDA_C_64F, entries.get(),
+                   CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, n, CUDA_C_64F, matrix.data(),
                    n, CUDA_R_64F, found.get(), CUDA_C_64F, space.get(), device_bytes,
                    solver.host_space(host_bytes), host_bytes, static_cast<int*>(info.get()));
   std::vector<double> values(n);
@@ -43,8 +40,8 @@ std::vector<double> solve(std::span<const std::complex<double>> matrix, int devi
 
 }  // namespace
 
-std::optional<std::vector<double>> eigenvalues(std::span<const std::complex<double>> matrix,
-                                               int device, void* stream) {
+std::optional<std::vector<double>> eigenvalues(std::span<std::complex<double>> matrix, int device,
+                                               void* stream) {
   if (!cusolver().found()) return std::nullopt;
   const OnCard card(device);
   try {

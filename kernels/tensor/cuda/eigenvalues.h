@@ -1,4 +1,4 @@
-// The eigenvalues of a Hermitian matrix in the memory of either device, found on a GPU by cuSOLVER.
+// The eigenvalues of a Hermitian matrix in a card's memory, found by cuSOLVER.
 #pragma once
 
 #include <complex>
@@ -8,9 +8,9 @@
 
 namespace qstride::kernels::tensor::cuda {
 
-// Takes the whole matrix, and waits for the stream. None if cuSOLVER is not installed, or the card
-// has no room for the matrix and its work space.
-std::optional<std::vector<double>> eigenvalues(std::span<const std::complex<double>> matrix,
-                                               int device, void* stream);
+// Overwrites the matrix, and waits for the stream. None, with the matrix as it was, if cuSOLVER is
+// not installed or the card has no room for its work space.
+std::optional<std::vector<double>> eigenvalues(std::span<std::complex<double>> matrix, int device,
+                                               void* stream);
 
 }  // namespace qstride::kernels::tensor::cuda
