@@ -86,7 +86,6 @@ def lightning_training(circuit: qs.Circuit, terms: Terms) -> Callable[[Any], Any
     import pennylane as qml
     import torch
 
-    torch.set_default_dtype(torch.float64)  # PennyLane rounds the weights to that type.
     operations, observable = pennylane_problem(circuit, terms)
 
     def energy(row: Any) -> Any:
@@ -95,7 +94,15 @@ def lightning_training(circuit: qs.Circuit, terms: Terms) -> Callable[[Any], Any
 
     device = qml.device("lightning.qubit", wires=circuit.num_qubits)
     node = qml.QNode(energy, device, diff_method="adjoint")
-    return lambda rows: torch.autograd.grad(sum(map(node, rows)), rows)[0].numpy()
+
+    def differentiate(rows: Any) -> Any:
+        usual = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float64)  # PennyLane rounds the weights to that type.
+        derivatives = torch.autograd.grad(sum(map(node, rows)), rows)[0].numpy()
+        torch.set_default_dtype(usual)
+        return derivatives
+
+    return differentiate
 
 
 RIVALS = {"qulacs": qulacs_gradient, "lightning": lightning_gradient}

@@ -92,10 +92,17 @@ def sharded(setting: Setting) -> Iterator[Race]:
     circuit = WORKLOADS["heisenberg"](setting.qubits(cpu=23))
     indices, is_right = checked_amplitudes(setting, circuit)
     size = f"{circuit.num_qubits} qubits, {len(circuit)} gates"
-    like = Race("heisenberg on 2 ranks", size, len(circuit) << circuit.num_qubits, {}, is_right)
+    work = len(circuit) << circuit.num_qubits
+    like = Race(
+        "heisenberg on 2 ranks",
+        size,
+        work,
+        {},
+        lambda r: r["shards"] == 2 and is_right(amplitudes_of(r)),
+    )
     file, listed = written(setting, circuit), ",".join(map(str, indices))
     yield command_race(
-        setting, like, file, amplitudes_of, "--amplitudes", listed, launcher=launcher
+        setting, like, file, dict, "--use-ranks", "shard", "--amplitudes", listed, launcher=launcher
     )
 
 

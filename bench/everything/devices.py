@@ -62,7 +62,7 @@ def aer_counts(setting: Setting, circuit: qs.Circuit, text: str, shots: int) -> 
         max_parallel_threads=setting.args.threads,
     )
     theirs = in_aer_ops(circuit)
-    return lambda: aer.run(theirs, shots=shots).result().get_counts()
+    return lambda: aer.run(theirs, shots=shots, seed_simulator=1).result().get_counts()
 
 
 def calibrated(setting: Setting) -> Iterator[Race]:
@@ -85,17 +85,25 @@ def calibrated(setting: Setting) -> Iterator[Race]:
     )
 
     width = 4 if setting.size == "small" else 13 if setting.on_gpu else 9
-    shots, simulator = setting.count(1000, 10_000), setting.simulator
+    shots, simulator = setting.count(2000, 10_000), setting.simulator
     file.write_text(text := json.dumps(calibration(width)))
     circuit, model = transpiled(width).measure_all(), qs.NoiseModel.load(file)
-    top = simulator.run(circuit, 10**5, 2, noise=model, method="density").samples[:, -1].mean()
-    is_near = near(top, 3 * (1 / shots + 1e-5) ** 0.5)
+    ideal = simulator.state(circuit).probabilities()
+
+    def likelihoods(counts: dict[str, int]) -> Any:
+        """Of each shot in the noiseless state. Noise lowers their mean."""
+        return np.repeat(ideal[[int(bits, 2) for bits in counts]], list(counts.values()))
+
+    exact = likelihoods(simulator.run(circuit, 10**6, 2, noise=model, method="density").counts)
+    is_near = near(exact.mean(), 4 * exact.std() * (1 / shots + 1e-6) ** 0.5)
+    if is_near(ideal @ ideal):
+        raise RuntimeError("the check would not tell these shots from noiseless ones")
     race = Race(
         "run under it",
         f"{shots} shots of {width} qubits",
         shots,
         {"Python": lambda: simulator.run(circuit, shots, 1, noise=model).counts},
-        lambda counts: is_near(sum(n for bits, n in counts.items() if bits[0] == "1") / shots),
+        lambda counts: is_near(likelihoods(counts).mean()),
         {"aer": aer_counts(setting, circuit, text, shots)} if with_aer else {},
     )
     yield race
