@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/cpu/column_frame.h"
+#include "kernels/guards.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
@@ -68,22 +69,12 @@ bool suits_direct_steps(const Pass& pass, int lane_bits) {
   return true;
 }
 
-std::optional<Index> pass_guards(const Step& step, Vectors& free, Index position) {
-  for (const Parity guard : step.guards) {
-    const Index direction = keep_constant(free, guard);
-    if (value_at(guard, position)) continue;
-    if (direction == 0) return std::nullopt;
-    position ^= direction;
-  }
-  return position;
-}
-
 template <class Real>
 void compile_direct(const Source& source, const Step& step, int lane_bits, Program<Real>& program) {
   const Pass& pass = source.pass;
   DirectStep& direct = program.direct;
   Vectors free = unit_vectors(pass.address_bits);
-  const std::optional<Index> passing = pass_guards(step, free, source.first_position);
+  const std::optional<Index> passing = pass_guards(step.guards, free, source.first_position);
   direct.part_count = 0;
   if (!passing) return;
   const Index origin = *passing & ~low_bits(lane_bits);

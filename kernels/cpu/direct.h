@@ -2,8 +2,6 @@
 // steps, and only if these change much of it.
 #pragma once
 
-#include <optional>
-
 #include "kernels/cpu/compile.h"
 #include "kernels/cpu/program.h"
 
@@ -17,9 +15,5 @@ bool suits_direct_steps(const Pass& pass, int lane_bits);
 // Sets program.direct and program.numbers for one step of such a pass.
 template <class Real>
 void compile_direct(const Source& source, const Step& step, int lane_bits, Program<Real>& program);
-
-// Narrows `free` to the directions along which the step's guards are constant, and gives a position
-// that passes them and differs from `position` by the directions that were free.
-std::optional<Index> pass_guards(const Step& step, Vectors& free, Index position);
 
 }  // namespace qstride::kernels::cpu

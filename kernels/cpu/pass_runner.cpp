@@ -11,6 +11,7 @@
 
 #include "kernels/cpu/compile.h"
 #include "kernels/cpu/direct.h"
+#include "kernels/guards.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
@@ -35,7 +36,7 @@ bool is_switched_off(const Pass& pass, Index first_position) {
   return std::ranges::all_of(pass.steps, [&](const Step& step) {
     if (step.guards.empty()) return false;
     Vectors free = unit_vectors(pass.tile.size());
-    return !pass_guards(step, free, first_position);
+    return !pass_guards(step.guards, free, first_position);
   });
 }
 

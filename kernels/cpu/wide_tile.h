@@ -14,7 +14,8 @@ template <class Real>
 inline constexpr Index kBatchColumns = 256 / sizeof(Real);
 
 // The same pass in larger tiles, if its own hold fewer than `columns` columns of some step and the
-// state leaves threads enough to share. The columns of such a tile are neither sorted nor reduced.
+// state leaves threads enough to share. Such a pass is for the CPU's runner alone: unlike those
+// that Pass promises, the columns of its tile are neither sorted nor reduced.
 std::optional<Pass> with_wider_tiles(const Pass& pass, Index columns);
 
 // The calling thread's own, which it keeps until it ends.

@@ -51,34 +51,36 @@ __device__ __forceinline__ void add_squares(float2& sums, const float2 (&values)
 }
 
 // Reads consecutive numbers with the widest loads that their count allows. They are aligned to
-// their total size, or to 16 bytes.
-template <class Amp, int kCount>
+// their total size, or to 16 bytes. __ldg is only for global memory, and so not for the numbers in
+// a kernel's parameters.
+template <bool kGlobal = true, class Amp, int kCount>
 __device__ __forceinline__ void fetch(Amp (&out)[kCount], const Amp* from) {
+  const auto load = [](const auto* at) { return kGlobal ? __ldg(at) : *at; };
   if constexpr (sizeof(Amp) == 8 && kCount > 1) {
 #pragma unroll
     for (int i = 0; i < kCount; i += 2) {
-      const float4 pair = __ldg(reinterpret_cast<const float4*>(from + i));
+      const float4 pair = load(reinterpret_cast<const float4*>(from + i));
       out[i] = {pair.x, pair.y};
       out[i + 1] = {pair.z, pair.w};
     }
   } else {
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) out[i] = __ldg(from + i);
+    for (int i = 0; i < kCount; ++i) out[i] = load(from + i);
   }
 }
 
-template <class Amp, int kCount>
+template <bool kGlobal = true, class Amp, int kCount>
 __device__ __forceinline__ void multiply_by_array(Amp (&column)[kCount], const Amp* array) {
   Amp factors[kCount];
-  fetch(factors, array);
+  fetch<kGlobal>(factors, array);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) column[i] = times(column[i], factors[i]);
 }
 
-template <class Amp, int kCount>
+template <bool kGlobal = true, class Amp, int kCount>
 __device__ __forceinline__ Amp row_times_column(const Amp* row, const Amp (&column)[kCount]) {
   Amp entries[kCount];
-  fetch(entries, row);
+  fetch<kGlobal>(entries, row);
   Amp sum = times(entries[0], column[0]);
 #pragma unroll
   for (int i = 1; i < kCount; ++i) add_product(sum, entries[i], column[i]);

@@ -69,14 +69,14 @@ __global__ void __launch_bounds__(1 << kDirectThreadBits)
     };
 #pragma unroll 1
     for (unsigned table = 0; table < code.table_count; ++table) {
-      multiply_by_array(columns[c], choose(code.tables[table], kSize));
+      multiply_by_array<false>(columns[c], choose(code.tables[table], kSize));
     }
     const Amp* matrix = choose(code.matrix, kSize * kSize);
 #pragma unroll
     for (int place = 0; place < kSize; ++place) {
-      state[firsts[c] ^ along(place)] = code.has_matrix
-                                            ? row_times_column(matrix + place * kSize, columns[c])
-                                            : columns[c][place];
+      state[firsts[c] ^ along(place)] =
+          code.has_matrix ? row_times_column<false>(matrix + place * kSize, columns[c])
+                          : columns[c][place];
     }
   }
 }

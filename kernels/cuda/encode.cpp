@@ -7,6 +7,7 @@
 #include "kernels/cuda/probe_steps.h"
 #include "kernels/cuda/threads.h"
 #include "kernels/errors.h"
+#include "kernels/guards.h"
 #include "kernels/subspace.h"
 
 namespace qstride::kernels::cuda {
@@ -139,11 +140,8 @@ void choose_blocks(const Subspace& column, int address_bits, DirectCode& code) {
   code.block_bits = all_bits;
   if (code.guards == 0) return;
   Vectors free = unit_vectors(address_bits);
-  Index address = 0;
-  for (const Parity guard : std::span(code.parities).subspan(code.width, code.guards)) {
-    const Index direction = keep_constant(free, guard);
-    if (!value_at(guard, address)) address ^= direction;
-  }
+  const Index address =
+      pass_guards(std::span(code.parities).subspan(code.width, code.guards), free, 0).value_or(0);
   const Subspace reduced(column.reduced_rows());
   const auto block_of = [&](Index at) {
     at = reduced.reduce(at);

@@ -125,8 +125,7 @@ enum class StepKind : std::uint32_t {
   // registers[0], and no other register changes a sign.
   kProbes,
   // X, Y and Z of each of width - 1 wires in turn, as in kernels/backend.h: `registers` holds u,
-  // then
-  // the v of each wire. A probe's sign changes only along u and, for Y and Z, its own v.
+  // then the v of each wire. A probe's sign changes only along u and, for Y and Z, its own v.
   kAxes,
   // Ends a tile. A thread's registers are those of a piece, then its accesses. The next step is
   // the first of the next tile.
