@@ -89,7 +89,7 @@ def sharded(setting: Setting) -> Iterator[Race]:
     trial = [*launcher, "qstride", "run", str(written(setting, qs.Circuit(1)))]
     if b"built without MPI" in subprocess.run(trial, capture_output=True).stderr:
         return
-    circuit = WORKLOADS["heisenberg"](setting.qubits(cpu=23))
+    circuit = WORKLOADS["heisenberg"](setting.qubits(14, cpu=23))
     indices, is_right = checked_amplitudes(setting, circuit)
     size = f"{circuit.num_qubits} qubits, {len(circuit)} gates"
     work = len(circuit) << circuit.num_qubits
@@ -98,7 +98,7 @@ def sharded(setting: Setting) -> Iterator[Race]:
         size,
         work,
         {},
-        lambda r: r["shards"] == 2 and is_right(amplitudes_of(r)),
+        lambda r: r.get("shards") == 2 and is_right(amplitudes_of(r)),
     )
     file, listed = written(setting, circuit), ",".join(map(str, indices))
     yield command_race(

@@ -84,7 +84,7 @@ def calibrated(setting: Setting) -> Iterator[Race]:
         {"aer": lambda: aer_model(file.read_text())} if with_aer else {},
     )
 
-    width = 4 if setting.size == "small" else 13 if setting.on_gpu else 9
+    width = 6 if setting.size == "small" else 13 if setting.on_gpu else 9
     shots, simulator = setting.count(2000, 10_000), setting.simulator
     file.write_text(text := json.dumps(calibration(width)))
     circuit, model = transpiled(width).measure_all(), qs.NoiseModel.load(file)
