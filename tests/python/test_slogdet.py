@@ -92,7 +92,7 @@ def test_a_call_does_not_wait_for_the_card(torch, order):
     stream = torch.cuda.Stream()
     torch.cuda.synchronize()
     with torch.cuda.stream(stream):
-        slogdet(a, inverse=True, condition=True)  # Loading a kernel may wait.
+        slogdet(a.mul_(2), inverse=True, condition=True)  # Loading a kernel may wait.
         stream.synchronize()
         torch.cuda._sleep(200_000_000)
         results = slogdet(a.mul_(2), inverse=True, condition=True)
