@@ -61,7 +61,7 @@ def _controlled_standard(operation: Any, width: int) -> tuple[str, tuple[int, ..
     row = _STANDARD_CLASSES.get(getattr(base, "base_class", None))
     if row is None or control.num_ctrl_qubits != width - row[1]:  # With ancillas, or many targets.
         return None
-    if _is_controlled(type(base)) and base.ctrl_state != 2**base.num_ctrl_qubits - 1:
+    if isinstance(base, ControlledGate) and base.ctrl_state != 2**base.num_ctrl_qubits - 1:
         return None  # Its class does not say that its own controls are open.
     return row[0], _bits(control.ctrl_state, width - row[1])
 
