@@ -21,6 +21,10 @@ bool is_cx(const Action& action) {
          std::ranges::equal(action.numbers, kNot);
 }
 
+bool any_mixes(const Singles& gates) {
+  return std::ranges::any_of(gates, [](const auto& gate) { return gate && mixing(*gate) > 0; });
+}
+
 }  // namespace
 
 void Merger::apply(const Action& action) {
@@ -39,8 +43,9 @@ void Merger::apply(const Action& action) {
   if (action.controls.empty() && action.targets.size() == 1) {
     const std::vector<Complex>& n = action.numbers;
     const One gate = n.size() == 2 ? One{n[0], 0, 0, n[1]} : One{n[0], n[1], n[2], n[3]};
-    std::optional<One>& latest = wires_[action.targets[0]].latest;
-    latest = latest ? product(gate.data(), *latest) : gate;
+    Wire& wire = wires_[action.targets[0]];
+    wire.latest = wire.latest ? product(gate.data(), *wire.latest) : gate;
+    wire.left_over = wire.left_over && mixing(gate) == 0;
     return;
   }
   SmallGate gate(action);
@@ -109,6 +114,12 @@ void Merger::close_run(int qubit, bool in_schmidt_form) {
   if (partner < 0) return;
   const std::array pair{std::min(qubit, partner), std::max(qubit, partner)};
   Wire& owner = wires_[pair[0]];
+  // A gate between a leftover and the circuit's own mixing gates is dense in the end anyway.
+  if (in_schmidt_form && owner.mixing == 1 && any_mixes(owner.run[0].before) &&
+      any_mixes({owner.latest, wires_[pair[1]].latest})) {
+    multiply_out(owner.run);
+    owner.mixing = kWorthFusing;
+  }
   Singles last;
   for (const int side : {0, 1}) {
     Wire& wire = wires_[pair[side]];

@@ -37,7 +37,7 @@ class Merger {
 
   struct Wire {
     std::optional<One> latest;  // It follows the run.
-    bool left_over = false;     // By a Schmidt form, which must not make the next gate dense.
+    bool left_over = false;     // It mixes only by a Schmidt form, and so makes no gate dense.
     int partner = -1;           // In an open run.
     // The lower qubit of a pair holds its run, and counts the qubits that the run mixes.
     std::vector<Piece> run;

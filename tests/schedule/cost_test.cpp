@@ -161,6 +161,16 @@ TEST(Cost, OfControlledTurnsDoesNotRiseAfterADenseLayer) {
   EXPECT_LE(schmidt_forms, 10);
 }
 
+TEST(Cost, OfPairsThatTheirNeighboursMakeDenseIsThatOfSchmidtForms) {
+  int steps = 0;
+  int schmidt_forms = 0;
+  for_each_cpu_step(make_family("rcs", 20), [&](std::ptrdiff_t zeros) {
+    ++steps;
+    schmidt_forms += zeros == 2 ? 1 : 0;
+  });
+  EXPECT_GT(schmidt_forms, 0.75 * steps);
+}
+
 TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
   const Circuit circuit = make_family("qv", 20);
   std::size_t steps = 0;
