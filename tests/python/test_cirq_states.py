@@ -239,6 +239,15 @@ def test_a_result_is_cirqs_own_and_pickles(ours, precision):
     assert pickle.loads(pickle.dumps(result)) == result
 
 
+def test_the_final_vector_is_normalised_without_a_copy(ours):
+    qubits = cirq.LineQubit.range(12)
+    circuit = cirq.testing.random_circuit(qubits, 2000, 1, random_state=1)
+    result = ours.simulate(circuit)
+    vector = result.final_state_vector
+    assert abs(np.linalg.norm(vector.astype(complex)) - 1) < 4 * np.finfo(vector.dtype).eps + 1e-14
+    assert np.shares_memory(vector, result._get_merged_sim_state().target_tensor)
+
+
 def test_idle_qubits_take_no_memory():
     circuit, order = cirq.Circuit(cirq.X(cirq.q(3))), cirq.LineQubit.range(60)
     assert Simulator().compute_amplitudes(circuit, [2**56], qubit_order=order) == [1]

@@ -21,6 +21,15 @@ from qstride.cirq._walker import Matrices, Walker
 _MOST_COPIED_QUBITS = 10  # Up to here a copy costs less than DLPack's protocol.
 
 
+def _normalised(vector: NDArray[Any]) -> NDArray[Any]:
+    """In place."""
+    parts = vector.view(vector.real.dtype)
+    norm = float(qs.tensor.reduce(parts, unary="abs2", threads=1)) ** 0.5
+    if abs(norm - 1) > np.finfo(parts.dtype).eps:
+        parts *= 1 / norm
+    return vector
+
+
 class Trajectory(Walker):
     def __init__(
         self,
@@ -105,7 +114,10 @@ class Trajectory(Walker):
         has_records = self._data.records or self._data.channel_records
         log = state.log_of_measurement_results if has_records else {}
         bits = {key: np.array(value, np.uint8) for key, value in log.items()}
-        return cirq.StateVectorTrialResult(self._values, bits, state)
+        result = cirq.StateVectorTrialResult(self._values, bits, state)
+        # Cirq's own property normalises a copy, which doubles the memory and reads it five times.
+        result.final_state_vector = _normalised(state.target_tensor.reshape(-1))
+        return result
 
     def _draw(self, weights: NDArray[np.float64]) -> int:
         weights = np.maximum(weights, 0)
