@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kStageBeam = 64;
 
 // A stage ends before its last pass if that would run less than this share of the nodes that the
-// next stage's first could, and if the next stage then loses no more than this share of its own.
+// next stage's first could, or only a part of those nodes, and if the next stage then loses no more
+// than this share of its own.
 constexpr double kThinPass = 0.75;
 constexpr double kLossWorthAPass = 0.1;
 
@@ -119,9 +120,10 @@ TileChoice Stages::choose(const Window& window, const PassLimits& limits, int ad
     const int held_up = extend(next, pending, parities_.size());
     TileChoice first = tile(next);
     const auto spares_a_pass = [&] {
-      if (static_cast<double>(left.size()) >= kThinPass * static_cast<double>(first.nodes.size())) {
-        return false;
-      }
+      const bool is_thin =
+          static_cast<double>(left.size()) < kThinPass * static_cast<double>(first.nodes.size());
+      const bool is_outdone = first.nodes != left && std::ranges::includes(first.nodes, left);
+      if (!is_thin && !is_outdone) return false;
       std::vector<int> rest;
       std::ranges::set_difference(pending, left, std::back_inserter(rest));
       Vectors later;
