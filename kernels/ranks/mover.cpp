@@ -31,11 +31,14 @@ class StagedMover final : public Mover {
     for (; sent_ < loaded_ && staging_->idle(slot(sent_)); ++sent_) {
       Flight& flight = ring_[slot(sent_)];
       const std::size_t bytes = flight.piece.size();
-      flight.trade = link_.trade(flight.peer, staging_->channel(), {flight.out, bytes},
-                                 {staging_->inbox(slot(sent_)), bytes});
+      std::byte* const in =
+          flight.shift != 0 ? flight.piece.data() + flight.shift : staging_->inbox(slot(sent_));
+      flight.trade =
+          link_.trade(flight.peer, staging_->channel(), {flight.out, bytes}, {in, bytes});
     }
     for (; stored_ < sent_ && ring_[slot(stored_)].trade->done(); ++stored_) {
-      staging_->store(slot(stored_), ring_[slot(stored_)].piece);
+      const Flight& flight = ring_[slot(stored_)];
+      if (flight.shift == 0) staging_->store(slot(stored_), flight.piece);
     }
     while (finished_ < stored_ && staging_->idle(slot(finished_))) ++finished_;
     while (!ends_.empty() && ends_.front() <= finished_) ends_.pop_front();
@@ -53,6 +56,7 @@ class StagedMover final : public Mover {
   struct Flight {
     int peer = 0;
     std::span<std::byte> piece;
+    std::size_t shift = 0;
     const std::byte* out = nullptr;
     std::unique_ptr<Link::Trade> trade;
   };
@@ -63,7 +67,8 @@ class StagedMover final : public Mover {
     List& list = waiting_.front();
     const Swap& next = list.pieces[list.next++];
     const std::span piece(list.memory + next.offset, next.bytes);
-    ring_[slot(loaded_)] = {next.peer, piece, staging_->load(slot(loaded_), piece), nullptr};
+    ring_[slot(loaded_)] = {next.peer, piece, next.shift, staging_->load(slot(loaded_), piece),
+                            nullptr};
     ++loaded_;
     if (list.next == list.pieces.size()) waiting_.pop_front();
   }
@@ -118,7 +123,8 @@ std::vector<Swap> cut_into_pieces(int rank, std::span<const Swap> swaps, std::si
   for (const Swap& swap : swaps) {
     std::vector<Swap>& of_peer = by_distance[rank ^ swap.peer];
     for (std::size_t done = 0; done < swap.bytes; done += most, ++count) {
-      of_peer.push_back({swap.peer, swap.offset + done, std::min(most, swap.bytes - done)});
+      of_peer.push_back(
+          {swap.peer, swap.offset + done, std::min(most, swap.bytes - done), swap.shift});
     }
   }
   std::vector<Swap> pieces;

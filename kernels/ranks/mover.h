@@ -17,6 +17,8 @@ struct Swap {
   int peer = 0;
   std::size_t offset = 0;
   std::size_t bytes = 0;
+  // Unless it is zero, the peer's bytes land so much further on, which spares a copy. Host only.
+  std::size_t shift = 0;
 };
 
 // Cuts swaps into pieces of at most `most` bytes, which take turns among the peers. Both ends sort

@@ -7,7 +7,7 @@ namespace qstride::distributed {
 namespace {
 
 // The processor cannot foresee where the next run begins.
-constexpr std::size_t kRunsAhead = 4;
+constexpr std::size_t kRunsAhead = 8;
 constexpr std::size_t kPrefetchedBytes = 512;
 constexpr std::size_t kLineBytes = 64;
 
@@ -23,12 +23,13 @@ void Chunk::start(World& world, Device device, std::byte* shard, std::vector<Swa
     return;
   }
   const std::size_t bytes = swaps_.size() * swaps_[0].bytes;
-  if (packed_.size() != bytes) packed_ = kernels::cpu::Buffer(bytes);
+  if (packed_.size() != 2 * bytes) packed_ = kernels::cpu::Buffer(2 * bytes);
   copy_runs(/*packing=*/true);
   const std::size_t each = bytes / packed_peers;
   std::vector<Swap> messages;
-  for (std::size_t i = 0; i < packed_peers; ++i)
-    messages.push_back({swaps_[i].peer, i * each, each});
+  for (std::size_t i = 0; i < packed_peers; ++i) {
+    messages.push_back({swaps_[i].peer, i * each, each, /*shift=*/bytes});
+  }
   transfer_ = world.exchange(packed_.as<void>(), device, messages);
 }
 
@@ -38,7 +39,7 @@ void Chunk::finish(const kernels::Poll& poll) {
 }
 
 void Chunk::copy_runs(bool packing) {
-  auto* slot = packed_.as<std::byte>();
+  auto* slot = packed_.as<std::byte>() + (packing ? 0 : packed_.size() / 2);
   for (std::size_t peer = 0; peer < packed_peers_; ++peer) {
     for (std::size_t i = peer; i < swaps_.size(); i += packed_peers_) {
       std::byte* const run = shard_ + swaps_[i].offset;

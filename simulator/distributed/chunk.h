@@ -25,7 +25,7 @@ class Chunk {
   std::byte* shard_ = nullptr;
   std::vector<Swap> swaps_;
   std::size_t packed_peers_ = 0;
-  kernels::cpu::Buffer packed_;
+  kernels::cpu::Buffer packed_;  // What leaves, and then what arrives.
   World::Transfer transfer_;
 };
 

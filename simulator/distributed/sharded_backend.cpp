@@ -19,7 +19,7 @@ constexpr int kSwapsInChunkBits = 14;
 
 // The host packs runs that are shorter than a good message, in chunks that stay in its cache.
 constexpr int kShortestMessageBytesBits = 16;
-constexpr int kPackedChunkBytesBits = 20;
+constexpr int kPackedChunkBytesBits = 18;
 
 }  // namespace
 
