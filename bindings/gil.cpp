@@ -1,6 +1,7 @@
 #include "bindings/gil.h"
 
 #include <chrono>
+#include <ctime>
 #include <string>
 #include <utility>
 
@@ -10,7 +11,12 @@
 namespace qstride::python {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+// It moves every few milliseconds. Reading the exact one shows in a call on a small state.
+std::chrono::nanoseconds coarse_time() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
 
 // Taking the GIL from a busy thread costs 5 ms, in which nothing is simulated.
 constexpr std::chrono::milliseconds kInterval(100);
@@ -74,15 +80,15 @@ BarEraser::~BarEraser() {
 }
 
 Progress check_signals() {
-  return [due = Clock::now() + kInterval, bar = display::ProgressBar()](double share) mutable {
-    if (Clock::now() < due) return;
+  return [due = coarse_time() + kInterval, bar = display::ProgressBar()](double share) mutable {
+    if (coarse_time() < due) return;
     const py::gil_scoped_acquire acquire;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     // No other thread gets signals, and one that asks for the GIL while Python exits is killed.
-    due = Clock::time_point::max();
+    due = std::chrono::nanoseconds::max();
     if (!on_main_thread()) return;
     report_progress(bar, share);
-    due = Clock::now() + kInterval;
+    due = coarse_time() + kInterval;
   };
 }
 

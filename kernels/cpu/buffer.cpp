@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 
 #include "kernels/cpu/host.h"
@@ -34,14 +35,51 @@ void withdraw_promise(std::size_t room) {
   if (room >= kSmallestPromise) promised_bytes -= room;
 }
 
-// A mapping for one huge page, with room to align it. A few are kept for the next buffers, since
-// clearing a new one takes longer than a call on a state of that size.
-constexpr std::size_t kOnePageRoom = 2 * kHugePageBytes;
-std::array<std::atomic<void*>, 4> spare_pages;
+// A few small mappings are kept for the next buffers, since clearing a new one takes as long as
+// several passes over it. Each is held as its address plus its number of huge pages, so that no
+// lock is needed, which a fork could inherit.
+class SpareMappings {
+ public:
+  void* take(std::size_t room) {
+    for (std::atomic<std::byte*>& slot : slots_) {
+      std::byte* held = slot;
+      if (room_of(held) == room && slot.compare_exchange_strong(held, nullptr)) {
+        return held - room / kHugePageBytes;
+      }
+    }
+    return nullptr;
+  }
+
+  // Unmaps this one if it is large, or else perhaps an older one.
+  void give(void* memory, std::size_t room) {
+    if (room <= kLargestRoom) {
+      std::byte* held = static_cast<std::byte*>(memory) + room / kHugePageBytes;
+      for (std::atomic<std::byte*>& slot : slots_) {
+        held = slot.exchange(held);
+        if (held == nullptr) return;
+      }
+      room = room_of(held);
+      memory = held - room / kHugePageBytes;
+    }
+    munmap(memory, room);
+  }
+
+ private:
+  static constexpr std::size_t kLargestRoom = (std::size_t{16} << 20) + kHugePageBytes;
+
+  static std::size_t room_of(const std::byte* held) {
+    return reinterpret_cast<std::uintptr_t>(held) % kLineBytes * kHugePageBytes;
+  }
+
+  std::array<std::atomic<std::byte*>, 4> slots_{};
+};
+
+SpareMappings spare_mappings;
 
 void* map_pages(std::size_t bytes, std::size_t room) {
-  for (std::atomic<void*>& spare : spare_pages) {
-    if (void* kept = room == kOnePageRoom ? spare.exchange(nullptr) : nullptr) return kept;
+  if (void* const kept = spare_mappings.take(room)) {
+    if (room >= kSmallestPromise) promised_bytes += room;
+    return kept;
   }
   if (room >= kSmallestPromise) promise(bytes, room);
   void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -51,15 +89,6 @@ void* map_pages(std::size_t bytes, std::size_t room) {
   }
   madvise(memory, room, MADV_HUGEPAGE);  // Only advice: small pages work too.
   return memory;
-}
-
-void unmap_pages(void* memory, std::size_t room) {
-  for (std::atomic<void*>& spare : spare_pages) {
-    void* none = nullptr;
-    if (room == kOnePageRoom && spare.compare_exchange_strong(none, memory)) return;
-  }
-  withdraw_promise(room);
-  munmap(memory, room);
 }
 
 }  // namespace
@@ -80,7 +109,8 @@ Buffer::Buffer(std::size_t bytes) : size_(bytes) {
 
 void Buffer::Release::operator()(void* memory) const {
   if (mapped_bytes != 0) {
-    unmap_pages(memory, mapped_bytes);
+    withdraw_promise(mapped_bytes);
+    spare_mappings.give(memory, mapped_bytes);
   } else {
     std::free(memory);
   }

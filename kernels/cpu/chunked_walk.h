@@ -15,6 +15,7 @@ struct ChunkedWalk {
   static constexpr int kChunkBits = 3;
   static constexpr Index kChunk = bit(kChunkBits);
 
+  ChunkedWalk() = default;
   explicit ChunkedWalk(std::span<const Index> directions) {
     const int bits = std::min(kChunkBits, static_cast<int>(directions.size()));
     for (Index i = 0; i < kChunk; ++i) offsets[i] = combine(directions, i & low_bits(bits));

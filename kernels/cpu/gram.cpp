@@ -3,6 +3,7 @@
 #include "kernels/cpu/gram.h"
 
 #include <algorithm>
+#include <type_traits>
 #include <vector>
 
 #include "kernels/cpu/buffer.h"
@@ -113,29 +114,38 @@ class GramSums {
         }
       }
     });
-    const auto entry = [&](Index a, Index b) {
-      const auto [re, im] = gram_entry(total, pitch_, plan_.line_bits(), job_.row_bits, a, b);
+    // With constant sizes, the loop over the traced lines folds away.
+    if (plan_.line_bits() == job_.row_bits) return write_entries(std::false_type());
+    write_entries(std::true_type());
+  }
+
+ private:
+  void write_entries(auto has_traced_lines) {
+    const auto entry = [total = sums_of(0), pitch = pitch_, has_traced_lines,
+                        line_bits = plan_.line_bits(), row_bits = job_.row_bits](Index a, Index b) {
+      const auto [re, im] = has_traced_lines ? gram_entry(total, pitch, line_bits, row_bits, a, b)
+                                             : gram_entry(total, pitch, 0, 0, a, b);
       return Complex(re, im);
     };
-    std::vector<Index> rows(bit(job_.row_bits));
+    std::vector<Index> lines(bit(job_.row_bits));  // Of each row.
     double trace = 0;
-    for (Index line = 0; line < rows.size(); ++line) {
-      rows[line] = combine(plan_.row_of_line, line);
+    for (Index line = 0; line < lines.size(); ++line) {
+      lines[combine(plan_.row_of_line, line)] = line;
       trace += entry(line, line).real();
     }
     const double divisor = job_.unit_trace ? trace : 1;
-    const double scale = 1 / divisor;
     constexpr Index kCost = 4;  // Of an entry, in amplitudes that are streamed.
-    team_.split(rows.size(), kCost * rows.size(), [&](Index first, Index last) {
+    team_.split(lines.size(), kCost * lines.size(), [&, entry](Index first, Index last) {
+      const double scale = 1 / divisor;
       for (Index a = first; a < last; ++a) {
-        Complex* const row = job_.out + (rows[a] << job_.row_bits);
-        for (Index b = 0; b < rows.size(); ++b) row[rows[b]] = entry(a, b) * scale;
-        row[rows[a]] = entry(a, a) / divisor;  // Rounded once, so a certain outcome gets 1.
+        const Index own = combine(plan_.row_of_line, a);
+        Complex* const row = job_.out + (own << job_.row_bits);
+        for (Complex* out = row; const Index b : lines) *out++ = entry(a, b) * scale;
+        row[own] = entry(a, a) / divisor;  // Rounded once, so a certain outcome gets 1.
       }
     });
   }
 
- private:
   double* sums_of(Index part) const {
     return sums_.as<double>() + (part * pitch_ << plan_.line_bits());
   }

@@ -1,6 +1,7 @@
 // The SIMD kernels, compiled once for each instruction set.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <span>
 #include <string_view>
@@ -21,6 +22,30 @@ struct Tile {
   double* sums = nullptr;    // Each probe adds the share of the tile to its own.
 };
 
+// Of conj(bra) ket, a vector each: the products of like parts, and those of unlike ones.
+struct ProductSums {
+  alignas(64) std::array<double, 8> straight{};
+  alignas(64) std::array<double, 8> crossed{};
+
+  Complex value() const {
+    Complex sum = 0;
+    for (std::size_t i = 0; i < straight.size(); i += 2) {
+      sum += Complex(straight[i] + straight[i + 1], crossed[i] - crossed[i + 1]);
+    }
+    return sum;
+  }
+};
+
+// See simd/runs-inl.h.
+template <class Real>
+struct RunKernel {
+  using Run = const std::complex<Real>*;
+
+  void (*add_products)(Run bras, Run kets, Index count, ProductSums&);
+  void (*add_products_with_double)(Run bras, const Complex* kets, Index count, ProductSums&);
+  void (*write_probabilities)(Run, Index count, double* out);
+};
+
 template <class Real>
 struct TileKernel {
   int lane_bits;
@@ -33,6 +58,8 @@ struct TileKernel {
 
   // Runs some parts of the program's DirectStep. A vector must hold an amplitude.
   void (*run_direct)(const Program<Real>&, std::complex<Real>* row, Index first, Index last);
+
+  RunKernel<Real> runs;
 };
 
 struct InstructionSet {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "kernels/cpu/buffer.h"
@@ -20,6 +21,16 @@ void claim_pages(std::span<std::byte> memory, int threads) {
     const std::size_t first = std::max(page * kHugePageBytes, before) - before;
     const std::size_t end = std::min((page + 1) * kHugePageBytes - before, memory.size());
     for (std::size_t at = first; at < end; at += kSmallPageBytes) memory[at] = {};
+  });
+}
+
+void copy_bytes(void* to, const void* from, std::size_t bytes, int threads) {
+  const std::size_t pages = (bytes + kHugePageBytes - 1) / kHugePageBytes;
+  const int workers = Team(threads).workers_for(pages, bytes / sizeof(Complex));
+  Team::run(workers, pages, [&](Index page, int /*worker*/) {
+    const std::size_t first = page * kHugePageBytes;
+    std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+                std::min(kHugePageBytes, bytes - first));
   });
 }
 

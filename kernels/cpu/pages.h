@@ -12,6 +12,9 @@ namespace qstride::kernels::cpu {
 // shares that among threads, each huge page to one of them, and may overwrite any of the bytes.
 void claim_pages(std::span<std::byte> memory, int threads);
 
+// Shares a copy among threads, each of which meets huge pages of its own.
+void copy_bytes(void* to, const void* from, std::size_t bytes, int threads);
+
 // Only advice, for the huge pages that lie wholly within these bytes.
 void ask_for_huge_pages(void* first, std::size_t bytes);
 

@@ -4,7 +4,9 @@
 #include <span>
 
 #include "kernels/cpu/dot.h"
+#include "kernels/cpu/run_pairs.h"
 #include "kernels/cuda/measures.h"
+#include "kernels/run_order.h"
 #include "simulator/state/support.h"
 
 namespace qstride {
@@ -35,20 +37,12 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   for (int b = ket.map.live_bits; b < ket.map.size(); ++b) shared.require_zero(ket_bits[b]);
   if (shared.empty) return 0;
 
-  // The nearest directions of each state come first, so that both are read in runs.
-  Vectors in_ket;
-  for (const Index step : shared.directions) in_ket.push_back(kernels::flips(ket_bits, step));
-  const kernels::Basis by_ket(in_ket);
-  const Vectors near_in_ket = kernels::Subspace(in_ket).reduced_rows();
-  const Vectors near_in_bra = kernels::Subspace(shared.directions).reduced_rows();
-  kernels::Basis order;
-  for (int i = 0; i < in_ket.size(); ++i) {
-    order.add(near_in_bra[i]);
-    order.add(kernels::combine(shared.directions, by_ket.expand(near_in_ket[i]).selection));
-  }
-  Vectors bra_columns = order.vectors();
+  Vectors bra_columns = shared.directions;
   Vectors ket_columns;
   for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
+  if (bra.engine.device() == Device::kGpu || bra_columns.size() > kernels::cpu::kPairedTileBits) {
+    kernels::order_by_runs(bra_columns, ket_columns);
+  }
 
   Workplace place = Workplace::of(bra.engine);
   place.on_gpu &= ket.engine.device() == Device::kGpu;
@@ -66,14 +60,15 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   }
 
   // Shards, and states on two devices, first bring each piece to one place.
-  const int bits = std::min(order.size(), place.piece_bits());
-  const auto between = std::span<const Index>(order.vectors()).subspan(bits);
+  const int bits = std::min(bra_columns.size(), place.piece_bits());
+  Vectors between;
+  between.append(std::span<const Index>(bra_columns).subspan(bits));
   bra_columns.truncate(bits);
   ket_columns.truncate(bits);
   const PieceReader bras(bra, place, bra_columns, {std::int64_t{1} << bits});
   const PieceReader kets(ket, place, ket_columns, {std::int64_t{1} << bits});
   const Vectors in_order = kernels::unit_vectors(bits);
-  const Index pieces = bit(static_cast<int>(between.size()));
+  const Index pieces = bit(between.size());
   std::complex<double> sum = 0;
   for (Index piece = 0; piece < pieces; ++piece) {
     if (progress) progress(static_cast<double>(piece) / static_cast<double>(pieces));

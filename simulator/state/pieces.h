@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "simulator/options.h"
 #include "simulator/tensor/view.h"
@@ -16,6 +17,15 @@ inline tensor::ConstView rows_of(tensor::ConstView array, std::int64_t first, st
   array.data = static_cast<const std::byte*>(array.data) + first * array.layout.strides[0] * bytes;
   array.layout.extents[0] = count;
   return array;
+}
+
+// If the array, which has its strides, is laid out as a state is.
+inline std::optional<Precision> precision_of_packed(const tensor::Layout& layout) {
+  const std::int64_t width = layout.extents.size() == 2 ? layout.extents[1] : 1;
+  if (layout.strides.front() != width || layout.strides.back() != 1) return std::nullopt;
+  if (layout.type == tensor::Type::kComplex64) return Precision::kSingle;
+  if (layout.type == tensor::Type::kComplex128) return Precision::kDouble;
+  return std::nullopt;
 }
 
 // Calls `take` with each piece of about 2^bits elements, and the number of its first row.

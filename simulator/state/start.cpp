@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "kernels/cpu/pages.h"
 #include "kernels/cuda/gpu.h"
 #include "simulator/distributed/sharded_backend.h"
 #include "simulator/state/array.h"
@@ -29,8 +30,7 @@ void copy_initial(const InitialState& initial, const tensor::ConstView& rows, co
   const std::int64_t width = initial.is_density_matrix() ? layout.extents[1] : 1;
   tensor::CallOptions call = source.call();
   call.scales.alpha = normalising_factor(initial, engine.precision());
-  const bool is_ready = layout.type == type && !call.scales.alpha &&
-                        layout.strides.front() == width && layout.strides.back() == 1;
+  const bool is_ready = precision_of_packed(layout) == engine.precision() && !call.scales.alpha;
   const auto convert = [&](const tensor::ConstView& piece, const tensor::View& to) {
     tensor::permute("...->...", piece, to, tensor::Unary::kIdentity, call);
   };
@@ -38,6 +38,10 @@ void copy_initial(const InitialState& initial, const tensor::ConstView& rows, co
   const auto copy = [&](const tensor::ConstView& piece, std::int64_t first) {
     const std::size_t row_bytes = width * element_bytes(type);
     void* const to = static_cast<std::byte*>(out) + first * row_bytes;
+    if (is_ready && !crosses && !source.on_gpu) {
+      return kernels::cpu::copy_bytes(to, piece.data, piece.layout.extents[0] * row_bytes,
+                                      source.threads);
+    }
     if (!crosses) return convert(piece, {to, {type, piece.layout.extents, {}, source.device()}});
     if (!is_ready) {
       if (!converted) converted.emplace(source, type, piece.layout.extents);

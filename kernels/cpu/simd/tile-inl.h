@@ -16,6 +16,7 @@
 #include "kernels/cpu/simd/gram-inl.h"
 #include "kernels/cpu/simd/probe-inl.h"
 #include "kernels/cpu/simd/reflect-inl.h"
+#include "kernels/cpu/simd/runs-inl.h"
 #include "kernels/cpu/simd/sweep-inl.h"
 #include "kernels/cpu/simd/transfer-inl.h"
 
@@ -58,9 +59,9 @@ void run_tile(const Program<Real>& program, Real* buffer, const Tile<Real>& tile
 inline InstructionSet instruction_set(std::string_view name) {
   return {name,
           {std::countr_zero(kLanes<float>), &exchange_tiles<float>, &run_tile<float>,
-           &run_direct<float>},
+           &run_direct<float>, run_kernel<float>()},
           {std::countr_zero(kLanes<double>), &exchange_tiles<double>, &run_tile<double>,
-           &run_direct<double>},
+           &run_direct<double>, run_kernel<double>()},
           &reflect_band,
           &add_panel_products};
 }

@@ -1,0 +1,74 @@
+#include "kernels/cpu/run_pairs.h"
+
+#include "kernels/run_order.h"
+
+namespace qstride::kernels::cpu {
+namespace {
+
+// Shorter runs of partners are not worth shortening those of the lead for.
+constexpr int kShortestCopiedRunBits = 4;
+
+// So many amplitudes stay in the cache, in whatever order they are read.
+constexpr int kMostUnbufferedBits = 17;
+
+int count_leading_units(std::span<const Index> directions) {
+  int count = 0;
+  while (count < std::ssize(directions) && directions[count] == bit(count)) ++count;
+  return count;
+}
+
+}  // namespace
+
+RunShape::RunShape(std::span<const Index> steps)
+    : places_(steps),
+      length_(bit(static_cast<int>(steps.size()))),
+      in_order_(count_leading_units(steps) == std::ssize(steps)) {}
+
+RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
+    : lead_(lead),
+      partners_(partners),
+      tile_bits_(std::min(static_cast<int>(lead.columns.size()), kPairedTileBits)),
+      reach_(partners.origin) {
+  for (const Index column : partners.columns) reach_ |= column;
+  Vectors rows;
+  rows.append(lead.columns.first(tile_bits_));
+  cells_.append(partners.columns.first(tile_bits_));
+  if (count_leading_units(rows) < tile_bits_) {
+    const Vectors items = nearest_first(rows);
+    for (int i = 0; i < tile_bits_; ++i) {
+      rows[i] = combine(lead.columns, items[i]);
+      cells_[i] = combine(partners.columns, items[i]);
+    }
+  }
+  run_bits_ = std::min(count_leading_units(rows), kLongestPairedRunBits);
+
+  const auto fills_a_run = [&](const Vectors& steps) {
+    return std::all_of(steps.begin(), steps.begin() + run_bits_,
+                       [&](Index step) { return step < run_length(); });
+  };
+  Vectors source = cells_;
+  if (std::ssize(lead.columns) > kMostUnbufferedBits && !fills_a_run(cells_)) {
+    const Vectors nearest = Subspace(cells_).reduced_rows();
+    buffered_ = nearest.size() == tile_bits_;
+    if (buffered_) source = nearest;
+  }
+  if (buffered_) {
+    const Basis by_source(source);
+    for (Index& cell : cells_) cell = by_source.expand(cell).selection;
+    if (const int units = count_leading_units(source); units >= kShortestCopiedRunBits) {
+      run_bits_ = std::min(run_bits_, units);
+    }
+    in_source_run_ = RunShape(std::span(source).first(run_bits_));
+    if (in_source_run_.is_in_order()) skew_mask_ = low_bits(run_bits_);
+  }
+  prefetches_ = std::ssize(lead.columns) > kMostUnbufferedBits;
+  source_is_dense_ = fills_a_run(source);
+  in_run_ = RunShape(std::span(cells_).first(run_bits_));
+  for (int i = run_bits_; i < tile_bits_; ++i) {
+    lead_runs_.add(rows[i]);
+    partner_runs_.add(cells_[i]);
+    source_runs_.add(source[i]);
+  }
+}
+
+}  // namespace qstride::kernels::cpu

@@ -1,0 +1,204 @@
+// Goes through one range of addresses, the *lead*, in runs of neighbours, and brings each run the
+// amplitudes of the same items of another range, its *partners*. Memory is only ever read run by
+// run: where the two differ in their order, each tile of partners passes through a buffer that
+// stays in the cache.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <cstring>
+#include <span>
+
+#include "kernels/backend.h"
+#include "kernels/cpu/chunked_walk.h"
+
+namespace qstride::kernels::cpu {
+
+// The first so many columns of the ranges span a tile, and should be those of order_by_runs().
+inline constexpr int kPairedTileBits = 10;  // Two buffers stay in the first-level cache.
+inline constexpr int kLongestPairedRunBits = 8;
+
+// Those from address `end` up are zero, and are not read.
+template <class Amplitude>
+struct LiveAmplitudes {
+  const Amplitude* first;
+  Index end = ~Index{0};
+};
+
+// Uninitialised memory for so many amplitudes.
+template <class Amplitude, int kBits = kLongestPairedRunBits>
+class RunRoom {
+ public:
+  Amplitude* data() { return reinterpret_cast<Amplitude*>(parts_.data()); }
+
+ private:
+  alignas(64) std::array<typename Amplitude::value_type, 2 << kBits> parts_;
+};
+
+// The places first ^ combine(steps, i) of some amplitudes.
+class RunShape {
+ public:
+  RunShape() = default;
+  explicit RunShape(std::span<const Index> steps);
+
+  Index length() const { return length_; }
+  bool is_in_order() const { return in_order_; }
+
+  // Returns the amplitudes in their order: where they lie, or else copied to `room`. kMayLeave
+  // tells whether any can lie past the live ones.
+  template <bool kMayLeave, class Amplitude>
+  const Amplitude* read(LiveAmplitudes<Amplitude> live, Index first, Amplitude* room) const {
+    if (in_order_ && (first & (length_ - 1)) == 0 && first + length_ <= live.end) {
+      return live.first + first;
+    }
+    static constexpr Amplitude kZero;
+    const std::array offsets = places_.offsets;
+    Amplitude* out = room;
+    const auto copy = [&](Index place) {
+      std::memcpy(out++, kMayLeave && place >= live.end ? &kZero : live.first + place,
+                  sizeof kZero);
+    };
+    if (length_ < offsets.size()) {
+      for (Index i = 0; i < length_; ++i) copy(first ^ offsets[i]);
+      return room;
+    }
+    for (const Index chunk : places_.chunks.from(first)) {
+      copy(chunk);
+#pragma GCC unroll 8
+      for (Index i = 1; i < offsets.size(); ++i) copy(chunk ^ offsets[i]);
+    }
+    return room;
+  }
+
+ private:
+  ChunkedWalk places_;
+  Index length_ = 1;
+  bool in_order_ = true;
+};
+
+template <class Number>
+void prefetch_run(const Number* first, Index length) {
+  constexpr Index kLine = 64 / sizeof(Number);
+#pragma GCC unroll 4
+  for (Index i = 0; i < length; i += kLine) __builtin_prefetch(first + i);
+}
+
+class RunPairs {
+ public:
+  // The columns of both outlive it, and those of the lead are independent.
+  RunPairs(const AffineRange& lead, const AffineRange& partners);
+
+  Index tiles() const { return bit(static_cast<int>(lead_.columns.size()) - tile_bits_); }
+  Index tile_size() const { return bit(tile_bits_); }
+  Index run_length() const { return bit(run_bits_); }
+
+  // Calls use(run, read) for each run of `lead` in the tiles from `first` up to `last`. read(room)
+  // returns its partners among the `live` amplitudes, as RunShape::read() does.
+  template <class Lead, class Amplitude, class Use>
+  void visit(Lead* lead, LiveAmplitudes<Amplitude> live, Index first, Index last, Use use) const {
+    if (!buffered_) {
+      for (Index tile = first; tile < last; ++tile) {
+        visit_tile(lead, live, tile, tile, [&](Lead* run, Index /*number*/, Index place, Index) {
+          use(run, [&](Amplitude* room) { return read(in_run_, live, place, room); });
+        });
+      }
+      return;
+    }
+    // While one buffer is read, the next tile goes to the other, so both ranges stream at once.
+    std::array<RunRoom<Amplitude, kPairedTileBits>, 2> buffers;
+    const auto buffer = [&](Index tile) { return buffers[tile % 2].data(); };
+    const auto fill = [&](Index tile, Index number, Index place) {
+      Amplitude* const room = buffer(tile) + (number << run_bits_);
+      const Amplitude* const run = read(in_source_run_, live, place & ~skew_mask_, room);
+      if (run != room) std::memcpy(room, run, sizeof(Amplitude) << run_bits_);
+    };
+    for (Index number = 0; const Index place : source_runs_.from(source_start(first))) {
+      fill(first, number++, place);
+    }
+    for (Index tile = first; tile < last; ++tile) {
+      const LiveAmplitudes<Amplitude> cells{buffer(tile)};
+      const auto pair = [&](Lead* run, Index number, Index cell, Index next_place) {
+        if (tile + 1 < last) fill(tile + 1, number, next_place);
+        use(run, [&](Amplitude* room) { return in_run_.read<false>(cells, cell, room); });
+      };
+      visit_tile(lead, live, tile, tile + 1, pair);
+    }
+  }
+
+ private:
+  static constexpr Index kAheadBytes = 4096;  // Of partners, from a prefetch to its use.
+
+  // The tiles go round, so that those after the last can be prefetched.
+  Index start(const AffineRange& range, Index tile) const {
+    return range.origin ^ combine(range.columns.subspan(tile_bits_), tile & (tiles() - 1));
+  }
+  Index source_start(Index tile) const { return start(partners_, tile); }
+
+  template <class Amplitude>
+  const Amplitude* read(const RunShape& shape, LiveAmplitudes<Amplitude> live, Index first,
+                        Amplitude* room) const {
+    return reach_ < live.end ? shape.read<false>(live, first, room)
+                             : shape.read<true>(live, first, room);
+  }
+
+  // Calls pair() with each run of a tile, its number, the place of its first partner, and that of
+  // the run with the same number in the tile `source`.
+  template <class Lead, class Amplitude, class Pair>
+  void visit_tile(Lead* lead, LiveAmplitudes<Amplitude> live, Index tile, Index source,
+                  Pair pair) const {
+    const Index length = run_length();
+    const Index count = lead_runs_.size();
+    const Index origin = start(lead_, tile);
+    const Index own = source_start(tile);
+    const Index first = (buffered_ ? own & skew_mask_ : own) ^ combine(cells_, origin % length);
+    auto run = lead_runs_.from(origin & -length);
+    auto partner = partner_runs_.from(first);
+    auto place = source_runs_.from(source_start(source));
+    // These go ahead, and on into the next tile.
+    auto later_run = run;
+    auto later_place = place;
+    const auto advance = [&] {
+      ++later_run;
+      ++later_place;
+      if (later_run != nullptr) return;
+      later_run = lead_runs_.from(start(lead_, tile + 1) & -length);
+      later_place = source_runs_.from(source_start(source + 1));
+    };
+    for (Index i = 0; prefetches_ && i < std::min(count, kAheadBytes / sizeof(Amplitude) / length);
+         ++i)
+      advance();
+    for (Index number = 0; number < count; ++number, ++run, ++partner, ++place) {
+      if (prefetches_) {
+        prefetch_run(lead + *later_run, length);
+        if (*later_place < live.end && source_is_dense_) {
+          prefetch_run(live.first + (*later_place & -length), length);
+        }
+        advance();
+      }
+      pair(lead + *run, number, *partner, *place);
+    }
+  }
+
+  AffineRange lead_;
+  AffineRange partners_;
+  int tile_bits_;
+  int run_bits_ = 0;
+  bool buffered_ = false;
+  bool prefetches_ = false;
+  Index reach_;  // Has every bit that the address of a partner can have.
+  Walk lead_runs_;
+
+  // Where the partners are: in the buffer, or else among the amplitudes.
+  Vectors cells_;
+  RunShape in_run_;
+  Walk partner_runs_;
+
+  // The same tile in the order in which it is read from memory.
+  RunShape in_source_run_;
+  Walk source_runs_;
+  bool source_is_dense_ = false;  // Each of its runs fills a range of addresses,
+  Index skew_mask_ = 0;           // and is then copied from its lowest.
+};
+
+}  // namespace qstride::kernels::cpu
