@@ -11,7 +11,7 @@ qstride_module(simulator
     branch/crew.cpp branch/jumper.cpp branch/noise.cpp branch/parcels.cpp branch/route.cpp branch/strategy.cpp
     branch/trajectories.cpp branch/unravelling.cpp branch/variants.cpp branch/walker.cpp
     circuit_gates.cpp engine.cpp misread.cpp npy_file.cpp options.cpp readout.cpp result.cpp simulator.cpp
-    state.cpp statevector.cpp system.cpp wires.cpp
+    plan_summary.cpp state.cpp statevector.cpp system.cpp wires.cpp
     density/averager.cpp density/density.cpp density/doubler.cpp density/estimate.cpp
     density/liveness.cpp density/mixed_readout.cpp density/pool.cpp density/runner.cpp
     density/sampler.cpp density/superoperator.cpp

@@ -116,4 +116,10 @@ void Buffer::Release::operator()(void* memory) const {
   }
 }
 
+const Buffer& room_of_thread(std::size_t bytes) {
+  thread_local Buffer room;
+  if (room.size() < bytes) room = Buffer(bytes);
+  return room;
+}
+
 }  // namespace qstride::kernels::cpu

@@ -34,4 +34,7 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
+// At least so many bytes of the calling thread's own, which it keeps until it ends.
+const Buffer& room_of_thread(std::size_t bytes);
+
 }  // namespace qstride::kernels::cpu

@@ -42,12 +42,10 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
   }
   run_bits_ = std::min(count_leading_units(rows), kLongestPairedRunBits);
 
-  const auto fills_a_run = [&](const Vectors& steps) {
-    return std::all_of(steps.begin(), steps.begin() + run_bits_,
-                       [&](Index step) { return step < run_length(); });
-  };
+  prefetches_ = std::ssize(lead.columns) > kMostUnbufferedBits;
   Vectors source = cells_;
-  if (std::ssize(lead.columns) > kMostUnbufferedBits && !fills_a_run(cells_)) {
+  const auto leaves_a_run = [&](Index step) { return step >= run_length(); };
+  if (prefetches_ && std::any_of(cells_.begin(), cells_.begin() + run_bits_, leaves_a_run)) {
     const Vectors nearest = Subspace(cells_).reduced_rows();
     buffered_ = nearest.size() == tile_bits_;
     if (buffered_) source = nearest;
@@ -61,8 +59,6 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
     in_source_run_ = RunShape(std::span(source).first(run_bits_));
     if (in_source_run_.is_in_order()) skew_mask_ = low_bits(run_bits_);
   }
-  prefetches_ = std::ssize(lead.columns) > kMostUnbufferedBits;
-  source_is_dense_ = fills_a_run(source);
   in_run_ = RunShape(std::span(cells_).first(run_bits_));
   for (int i = run_bits_; i < tile_bits_; ++i) {
     lead_runs_.add(rows[i]);

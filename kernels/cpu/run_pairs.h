@@ -46,10 +46,12 @@ class RunShape {
   bool is_in_order() const { return in_order_; }
 
   // Returns the amplitudes in their order: where they lie, or else copied to `room`. kMayLeave
-  // tells whether any can lie past the live ones.
-  template <bool kMayLeave, class Amplitude>
-  const Amplitude* read(LiveAmplitudes<Amplitude> live, Index first, Amplitude* room) const {
+  // tells whether any can lie past the live ones. `meanwhile` gets the first item of each chunk.
+  template <bool kMayLeave, class Amplitude, class Meanwhile>
+  const Amplitude* read(LiveAmplitudes<Amplitude> live, Index first, Amplitude* room,
+                        Meanwhile meanwhile) const {
     if (in_order_ && (first & (length_ - 1)) == 0 && first + length_ <= live.end) {
+      for (Index i = 0; i < length_; i += ChunkedWalk::kChunk) meanwhile(i);
       return live.first + first;
     }
     static constexpr Amplitude kZero;
@@ -64,6 +66,7 @@ class RunShape {
       return room;
     }
     for (const Index chunk : places_.chunks.from(first)) {
+      meanwhile(out - room);
       copy(chunk);
 #pragma GCC unroll 8
       for (Index i = 1; i < offsets.size(); ++i) copy(chunk ^ offsets[i]);
@@ -78,10 +81,9 @@ class RunShape {
 };
 
 template <class Number>
-void prefetch_run(const Number* first, Index length) {
-  constexpr Index kLine = 64 / sizeof(Number);
-#pragma GCC unroll 4
-  for (Index i = 0; i < length; i += kLine) __builtin_prefetch(first + i);
+void prefetch_chunk(const Number* first) {
+  for (Index i = 0; i < ChunkedWalk::kChunk; i += 64 / sizeof(Number))
+    __builtin_prefetch(first + i);
 }
 
 class RunPairs {
@@ -99,9 +101,10 @@ class RunPairs {
   void visit(Lead* lead, LiveAmplitudes<Amplitude> live, Index first, Index last, Use use) const {
     if (!buffered_) {
       for (Index tile = first; tile < last; ++tile) {
-        visit_tile(lead, live, tile, tile, [&](Lead* run, Index /*number*/, Index place, Index) {
-          use(run, [&](Amplitude* room) { return read(in_run_, live, place, room); });
-        });
+        const auto pair = [&](Lead* run, Index /*number*/, Index place, Index, auto prefetch) {
+          use(run, [&](Amplitude* room) { return read(in_run_, live, place, room, prefetch); });
+        };
+        visit_tile(lead, live, tile, tile, pair);
       }
       return;
     }
@@ -110,7 +113,8 @@ class RunPairs {
     const auto buffer = [&](Index tile) { return buffers[tile % 2].data(); };
     const auto fill = [&](Index tile, Index number, Index place) {
       Amplitude* const room = buffer(tile) + (number << run_bits_);
-      const Amplitude* const run = read(in_source_run_, live, place & ~skew_mask_, room);
+      const Amplitude* const run =
+          read(in_source_run_, live, place & ~skew_mask_, room, [](Index) {});
       if (run != room) std::memcpy(room, run, sizeof(Amplitude) << run_bits_);
     };
     for (Index number = 0; const Index place : source_runs_.from(source_start(first))) {
@@ -118,9 +122,9 @@ class RunPairs {
     }
     for (Index tile = first; tile < last; ++tile) {
       const LiveAmplitudes<Amplitude> cells{buffer(tile)};
-      const auto pair = [&](Lead* run, Index number, Index cell, Index next_place) {
+      const auto pair = [&](Lead* run, Index number, Index cell, Index next_place, auto prefetch) {
         if (tile + 1 < last) fill(tile + 1, number, next_place);
-        use(run, [&](Amplitude* room) { return in_run_.read<false>(cells, cell, room); });
+        use(run, [&](Amplitude* room) { return in_run_.read<false>(cells, cell, room, prefetch); });
       };
       visit_tile(lead, live, tile, tile + 1, pair);
     }
@@ -135,15 +139,15 @@ class RunPairs {
   }
   Index source_start(Index tile) const { return start(partners_, tile); }
 
-  template <class Amplitude>
+  template <class Amplitude, class Meanwhile>
   const Amplitude* read(const RunShape& shape, LiveAmplitudes<Amplitude> live, Index first,
-                        Amplitude* room) const {
-    return reach_ < live.end ? shape.read<false>(live, first, room)
-                             : shape.read<true>(live, first, room);
+                        Amplitude* room, Meanwhile meanwhile) const {
+    return reach_ < live.end ? shape.read<false>(live, first, room, meanwhile)
+                             : shape.read<true>(live, first, room, meanwhile);
   }
 
-  // Calls pair() with each run of a tile, its number, the place of its first partner, and that of
-  // the run with the same number in the tile `source`.
+  // Calls pair() with each run of a tile, its number, the place of its first partner, that of the
+  // run with the same number in the tile `source`, and what prefetches a chunk of two later runs.
   template <class Lead, class Amplitude, class Pair>
   void visit_tile(Lead* lead, LiveAmplitudes<Amplitude> live, Index tile, Index source,
                   Pair pair) const {
@@ -165,18 +169,21 @@ class RunPairs {
       later_run = lead_runs_.from(start(lead_, tile + 1) & -length);
       later_place = source_runs_.from(source_start(source + 1));
     };
-    for (Index i = 0; prefetches_ && i < std::min(count, kAheadBytes / sizeof(Amplitude) / length);
-         ++i)
-      advance();
+    const Index ahead = prefetches_ ? std::min(count, kAheadBytes / sizeof(Amplitude) / length) : 0;
+    for (Index i = 0; i < ahead; ++i) advance();
     for (Index number = 0; number < count; ++number, ++run, ++partner, ++place) {
-      if (prefetches_) {
-        prefetch_run(lead + *later_run, length);
-        if (*later_place < live.end && source_is_dense_) {
-          prefetch_run(live.first + (*later_place & -length), length);
-        }
-        advance();
+      if (!prefetches_) {
+        pair(lead + *run, number, *partner, *place, [](Index) {});
+        continue;
       }
-      pair(lead + *run, number, *partner, *place);
+      Lead* const leads = lead + *later_run;
+      const Amplitude* const partners =
+          live.first + (*later_place < live.end ? *later_place & -length : 0);
+      pair(lead + *run, number, *partner, *place, [leads, partners](Index item) {
+        prefetch_chunk(leads + item);
+        prefetch_chunk(partners + item);
+      });
+      advance();
     }
   }
 
@@ -197,8 +204,7 @@ class RunPairs {
   // The same tile in the order in which it is read from memory.
   RunShape in_source_run_;
   Walk source_runs_;
-  bool source_is_dense_ = false;  // Each of its runs fills a range of addresses,
-  Index skew_mask_ = 0;           // and is then copied from its lowest.
+  Index skew_mask_ = 0;  // A run that is in order is copied from its lowest address.
 };
 
 }  // namespace qstride::kernels::cpu

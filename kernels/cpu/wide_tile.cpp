@@ -23,10 +23,4 @@ std::optional<Pass> with_wider_tiles(const Pass& pass, Index columns) {
   return wider;
 }
 
-const Buffer& column_room(std::size_t bytes) {
-  thread_local Buffer room;
-  if (room.size() < bytes) room = Buffer(bytes);
-  return room;
-}
-
 }  // namespace qstride::kernels::cpu

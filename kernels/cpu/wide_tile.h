@@ -1,10 +1,8 @@
-// What wide steps need beside their kernel: tiles with enough columns, and room to gather those.
+// Gives wide steps tiles with enough columns.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 
-#include "kernels/cpu/buffer.h"
 #include "kernels/pass.h"
 
 namespace qstride::kernels::cpu {
@@ -17,8 +15,5 @@ inline constexpr Index kBatchColumns = 256 / sizeof(Real);
 // state leaves threads enough to share. Such a pass is for the CPU's runner alone: unlike those
 // that Pass promises, the columns of its tile are neither sorted nor reduced.
 std::optional<Pass> with_wider_tiles(const Pass& pass, Index columns);
-
-// The calling thread's own, which it keeps until it ends.
-const Buffer& column_room(std::size_t bytes);
 
 }  // namespace qstride::kernels::cpu

@@ -30,7 +30,7 @@ class ColumnProduct {
         places_(places),
         groups_(groups),
         part_size_(groups * places * kGroup + kGap),
-        columns_(column_room(kParts * part_size_ * sizeof(Real)).as<Real>()) {}
+        columns_(room_of_thread(kParts * part_size_ * sizeof(Real)).as<Real>()) {}
 
   HWY_INLINE void set(Index pack, Index place, const Pack<Real>& value) {
     Real* const to = columns(pack, place);
