@@ -69,7 +69,16 @@ template <class Real>
 Index find_in_chunk(const std::complex<Real>* chunk, Index size, double target) {
   const auto weight = [&](Index group) { return group_weight(chunk + group * kGroup); };
   const Index first = size > kGroup ? kGroup * find_share(size / kGroup, target, weight) : 0;
-  return first + find_share(kGroup, target, [&](Index i) { return probability(chunk[first + i]); });
+  // As find_share(), but with no branch to mispredict: once the rest is negative, it stays so.
+  const auto share = [&](Index i) { return probability(chunk[first + i]); };
+  Index passed = 0;
+  double rest = target;
+#pragma GCC unroll 16
+  for (Index i = 0; i < kGroup; ++i) {
+    rest -= share(i);
+    passed += static_cast<Index>(!std::signbit(rest));
+  }
+  return first + (passed < kGroup ? passed : find_share(kGroup, target, share));
 }
 
 }  // namespace
@@ -83,23 +92,40 @@ void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,
   // Below the total, the search always ends at a chunk that has weight.
   const double highest = std::nextafter(sums.back(), 0.0);
 
+  struct Batch {
+    std::array<double, kBatch> targets;
+    std::array<Index, kBatch> chunks;
+    Index count = 0;
+  };
+  const auto search = [&](Index shot, Index last, Batch& batch) {
+    const Index count = batch.count = shot < last ? std::min(kBatch, last - shot) : 0;
+    for (Index i = 0; i < count; ++i) {
+      batch.targets[i] = std::min(uniform(seed, shot + i) * sums.back(), highest);
+      batch.chunks[i] = 0;
+    }
+    for (Index half = (sums.size() - 1) / 2; half > 0 && count > 0; half /= 2) {
+      for (Index i = 0; i < count; ++i) {
+        const bool is_above = sums[batch.chunks[i] + half] <= batch.targets[i];
+        batch.chunks[i] += half * static_cast<Index>(is_above);
+      }
+    }
+  };
+  // The chunks of the next batch are on their way while those of this one are scanned.
   team.split(out.size(), chunk + kGroup, [&](Index first, Index last) {
-    for (Index shot = first; shot < last; shot += kBatch) {
-      const Index count = std::min(kBatch, last - shot);
-      std::array<double, kBatch> targets;
-      std::array<Index, kBatch> found{};
-      for (Index i = 0; i < count; ++i) {
-        targets[i] = std::min(uniform(seed, shot + i) * sums.back(), highest);
-      }
-      for (Index half = (sums.size() - 1) / 2; half > 0; half /= 2) {
-        for (Index i = 0; i < count; ++i) {
-          found[i] += half * static_cast<Index>(sums[found[i] + half] <= targets[i]);
+    std::array<Batch, 2> batches;
+    search(first, last, batches[0]);
+    for (Index shot = first, turn = 0; shot < last; shot += kBatch, turn ^= 1) {
+      const Batch& now = batches[turn];
+      Batch& next = batches[turn ^ 1];
+      search(shot + kBatch, last, next);
+      for (Index i = 0; i < now.count; ++i) {
+        Index address = now.chunks[i] * chunk;
+        if (chunk > 1) {
+          for (Index at = 0; i < next.count && at < kGroup; at += 64 / sizeof(live[0])) {
+            __builtin_prefetch(&live[next.chunks[i] * chunk + at]);
+          }
+          address += find_in_chunk(&live[address], chunk, now.targets[i] - sums[now.chunks[i]]);
         }
-      }
-      for (Index i = 0; i < count; ++i) __builtin_prefetch(&live[found[i] * chunk]);
-      for (Index i = 0; i < count; ++i) {
-        Index address = found[i] * chunk;
-        if (chunk > 1) address += find_in_chunk(&live[address], chunk, targets[i] - sums[found[i]]);
         out[shot + i] = value_at(outcome, address);
       }
     }
