@@ -69,19 +69,6 @@ Subspace useful_directions(const Window& window, std::span<const int> nodes,
   return tile;
 }
 
-// The first rows of a tile that are not live become address bits as they are. A Schmidt form pays
-// only if the directions of its gate are such bits.
-void put_pairs_first(const Window& window, TileChoice& choice) {
-  Subspace tile;
-  for (const int node : choice.nodes) {
-    if (const auto pair = window.update(node).directions(); pair.size() == 2) {
-      fill(tile, pair, kMaxIndexBits);
-    }
-  }
-  fill(tile, choice.tile.rows(), kMaxIndexBits);
-  choice.tile = tile;
-}
-
 }  // namespace
 
 std::vector<int> nodes_in_stage(const Window& window, std::span<const Parity> stage) {
@@ -120,9 +107,6 @@ TileChoice choose_tile(const Window& window, const PassLimits& limits, int addre
   choice.nodes = runnable(window, pending, [&](std::span<const Index> directions) {
     return std::ranges::all_of(directions, [&](Index d) { return choice.tile.contains(d); });
   });
-  if (live.size() < address_bits && Effort(limits, address_bits).schmidt_forms) {
-    put_pairs_first(window, choice);
-  }
   return choice;
 }
 
