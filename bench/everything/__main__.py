@@ -26,7 +26,7 @@ def arguments() -> Namespace:
     add = parser.add_argument
     add("--rows", nargs="+", choices=list(GROUPS), default=list(GROUPS), help="groups of rows")
     add("--sizes", nargs="+", choices=SIZES, default=list(SIZES[:2]), help="of the inputs")
-    add("--grow", action="store_true", help="also time each large row at ten times its size")
+    add("--grow", action="store_true", help="also time large and tenfold rows at the next size")
     add("--jobs", type=int, default=1, help="processes; keep it within cores / threads, 1 on a GPU")
     add("--cpu-time", action="store_true", help="for a busy machine, with --threads 1")
     add("--fusion", type=int, nargs="+", help="only these sizes of the rivals' fusion")

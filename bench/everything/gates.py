@@ -103,7 +103,7 @@ def unitaries(setting: Setting) -> Iterator[Race]:
         return int(np.allclose(matrix @ matrix.conj().T, np.eye(2**span), atol=1e-4))
 
     for task, given in ("check", matrix), ("mend, from complex64", matrix.astype(np.complex64)):
-        if setting.size == "tenfold":  # No matrix may be larger.
+        if setting.size not in ("small", "large"):  # No matrix may be larger.
             break
 
         def mended(given: Any = given) -> int:

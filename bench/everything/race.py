@@ -17,7 +17,7 @@ import qstride as qs
 from bench.adapters import timed_call
 from bench.primitives import copy_ms
 
-SIZES = ("small", "large", "tenfold")
+SIZES = ("small", "large", "tenfold", "hundredfold")
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,10 @@ class Setting:
     def qubits(self, small: int = 8, cpu: int = 20, gpu: int = 26) -> int:
         """Three more qubits stand for ten times the size."""
         large = gpu if self.on_gpu else cpu
-        return (small, large, large + 3)[SIZES.index(self.size)]
+        return (small, large, large + 3, large + 6)[SIZES.index(self.size)]
 
     def count(self, small: int, large: int) -> int:
-        return (small, large, 10 * large)[SIZES.index(self.size)]
+        return (small, large, 10 * large, 100 * large)[SIZES.index(self.size)]
 
     def state_bytes(self, qubits: int) -> int:
         return (8 if self.precision == "single" else 16) << qubits

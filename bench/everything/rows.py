@@ -18,7 +18,7 @@ from bench.everything import (
     texts,
     variational,
 )
-from bench.everything.race import Race, Setting
+from bench.everything.race import SIZES, Race, Setting
 from bench.everything.workloads import WORKLOADS
 from bench.frameworks import PACKAGES
 
@@ -93,9 +93,9 @@ def rows_of(args: Namespace, precision: str, size: str, group: str) -> list[Row]
             return [row for race in GROUPS[group](setting) for row in run(race, setting, alone)]
 
     rows = measure(size, alone=False)
-    if args.grow and size == "large":
+    if args.grow and size in SIZES[1:-1]:
         smaller = iter(rows)
-        for grown in measure("tenfold", alone=True):
+        for grown in measure(SIZES[SIZES.index(size) + 1], alone=True):
             row = next(r for r in smaller if all(r[k] == grown[k] for k in ("task", "interface")))
             row["tenfold ms"] = grown["ms"]
             row["growth"] = grown["ms"] / row["ms"] / (grown["work"] / row["work"])

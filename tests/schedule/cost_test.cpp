@@ -123,7 +123,6 @@ TEST(Cost, OfLaddersStaysLowOnAChipWithoutCx) {
   EXPECT_LE(cost_of(with_ecr).passes, 2 * plain.passes);
 }
 
-// All but the last gate of each wire, and what they leave on the wires costs no step.
 // Calls `visit` for each step of a CPU's plan for 20 qubits: with the number of zeros in its first
 // 4 x 4 matrix, or -1 if it has none.
 template <class Visit>
@@ -171,6 +170,7 @@ TEST(Cost, OfPairsThatTheirNeighboursMakeDenseIsThatOfSchmidtForms) {
   EXPECT_GT(schmidt_forms, 0.75 * steps);
 }
 
+// All but the last gate of each wire, and what they leave on the wires costs no step.
 TEST(Cost, OfDensePairsIsThatOfTheirSchmidtForms) {
   const Circuit circuit = make_family("qv", 20);
   std::size_t steps = 0;
