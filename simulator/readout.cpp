@@ -193,13 +193,17 @@ Samples Readout::sample_rows(std::vector<int> measured, std::span<const std::siz
   return {outcomes, ends.back(), 1, std::move(measured)};
 }
 
-void Readout::copy(std::uint64_t first, int bits, void* out) const {
-  // Flipping an idle qubit leads past the live addresses, where all is zero.
+Vectors Readout::raw_directions() const {
   Vectors directions;
   int beyond = map_.size();
   for (int qubit = 0; qubit < wires_.num_qubits(); ++qubit) {
     directions.push_back(wires_.is_idle(qubit) ? bit(beyond++) : map_.directions[wires_[qubit]]);
   }
+  return directions;
+}
+
+void Readout::copy(std::uint64_t first, int bits, void* out) const {
+  const Vectors directions = raw_directions();
   backend_.gather(
       map_.live_bits,
       {map_.address_of(0) ^ kernels::combine(directions, first), std::span(directions).first(bits)},

@@ -60,6 +60,9 @@ class Readout {
   Samples sample_rows(std::vector<int> measured, std::span<const std::size_t> ends,
                       std::uint64_t seed) const;
 
+  // The step that flips each qubit. That of an idle one leads past the live addresses.
+  kernels::Vectors raw_directions() const;
+
   // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
   void copy(std::uint64_t first, int bits, void* out) const;
 

@@ -81,7 +81,7 @@ class CpuBackend final : public Backend {
   }
 
   void gather(int live_bits, const AffineRange& range, void* out) override {
-    cpu::gather(live(live_bits), range, static_cast<Amplitude*>(out), team_);
+    cpu::gather({state(), shape_.precision, range}, live_bits, out, team_, {});
   }
 
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {

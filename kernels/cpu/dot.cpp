@@ -1,6 +1,5 @@
 #include "kernels/cpu/dot.h"
 
-#include <algorithm>
 #include <numeric>
 #include <type_traits>
 #include <vector>
@@ -11,8 +10,6 @@
 
 namespace qstride::kernels::cpu {
 namespace {
-
-constexpr Index kDotTaskTiles = 64;
 
 template <class BraReal, class KetReal>
 Complex dot_of(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads,
@@ -31,15 +28,14 @@ Complex dot_of(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads
         kernel.add_products_with_double(run, read(room.data()), pairs.run_length(), sums);
       }
     };
-    const Index first = task * kDotTaskTiles;
-    pairs.visit(static_cast<Bra*>(bra.amplitudes),
-                LiveAmplitudes<Ket>{static_cast<const Ket*>(ket.amplitudes)}, first,
-                std::min(first + kDotTaskTiles, pairs.tiles()), add);
+    const LiveAmplitudes<Ket> kets{static_cast<const Ket*>(ket.amplitudes)};
+    pairs.visit(static_cast<Bra*>(bra.amplitudes), kets, task, add);
     return sums.value();
   };
-  if (pairs.tiles() <= kDotTaskTiles) return sum_task(0);
-  std::vector<Complex> sums(pairs.tiles() / kDotTaskTiles);
-  const int workers = Team(threads).workers_for(sums.size(), pairs.tiles() * pairs.tile_size());
+  if (pairs.tasks() == 1) return sum_task(0);
+  std::vector<Complex> sums(pairs.tasks());
+  const int workers =
+      Team(threads).workers_for(sums.size(), bit(static_cast<int>(bra.range.columns.size())));
   Team::run(
       workers, sums.size(), [&](Index task, int) { sums[task] = sum_task(task); }, poll);
   return std::accumulate(sums.begin(), sums.end(), Complex());

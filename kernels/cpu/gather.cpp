@@ -12,29 +12,36 @@ namespace {
 // Calls write(run, length, read) for each run of `out`, as RunPairs::visit() does.
 template <class Amplitude, class Out, class Write>
 void gather_runs(LiveAmplitudes<Amplitude> live, const AffineRange& range, Out* out, Team& team,
-                 Write write) {
+                 const Poll& poll, Write write) {
   Vectors items = unit_vectors(static_cast<int>(range.columns.size()));
   Vectors columns;
   columns.append(range.columns);
   if (items.size() > kPairedTileBits) order_by_runs(items, columns);
   const RunPairs pairs({0, items}, {range.origin, columns});
-  const auto write_tiles = [&](Index first, Index last) {
-    pairs.visit(out, live, first, last,
+  const auto write_task = [&](Index task, int /*worker*/) {
+    pairs.visit(out, live, task,
                 [&](Out* run, auto read) { write(run, pairs.run_length(), read); });
   };
-  if (pairs.tiles() == 1) return write_tiles(0, 1);
-  team.split(pairs.tiles(), pairs.tile_size(), write_tiles);
+  if (pairs.tasks() == 1) return write_task(0, 0);
+  Team::run(team.workers_for(pairs.tasks(), bit(items.size())), pairs.tasks(), write_task, poll);
+}
+
+template <class Amplitude>
+void gather_as(const AmplitudeRange& from, int live_bits, void* out, Team& team, const Poll& poll) {
+  const LiveAmplitudes<Amplitude> live{static_cast<const Amplitude*>(from.amplitudes),
+                                       bit(live_bits)};
+  const auto copy = [](Amplitude* run, Index length, auto read) {
+    if (const auto* found = read(run); found != run) std::memcpy(run, found, length * sizeof *run);
+  };
+  gather_runs(live, from.range, static_cast<Amplitude*>(out), team, poll, copy);
 }
 
 }  // namespace
 
-template <class Real>
-void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
-            std::complex<Real>* out, Team& team) {
-  const LiveAmplitudes<std::complex<Real>> state{live.data(), live.size()};
-  gather_runs(state, range, out, team, [](std::complex<Real>* run, Index length, auto read) {
-    if (const auto* from = read(run); from != run) std::memcpy(run, from, length * sizeof *run);
-  });
+void gather(const AmplitudeRange& from, int live_bits, void* out, Team& team, const Poll& poll) {
+  from.precision == Precision::kSingle
+      ? gather_as<std::complex<float>>(from, live_bits, out, team, poll)
+      : gather_as<Complex>(from, live_bits, out, team, poll);
 }
 
 template <class Real>
@@ -42,16 +49,12 @@ void gather_probabilities(const std::complex<Real>* state, const AffineRange& ra
                           Team& team) {
   const auto square = instruction_sets().front().kernel<Real>().runs.write_probabilities;
   const LiveAmplitudes<std::complex<Real>> live{state};
-  gather_runs(live, range, out, team, [square](double* run, Index length, auto read) {
+  gather_runs(live, range, out, team, {}, [square](double* run, Index length, auto read) {
     RunRoom<std::complex<Real>> room;
     square(read(room.data()), length, run);
   });
 }
 
-template void gather(std::span<const std::complex<float>>, const AffineRange&, std::complex<float>*,
-                     Team&);
-template void gather(std::span<const std::complex<double>>, const AffineRange&,
-                     std::complex<double>*, Team&);
 template void gather_probabilities(const std::complex<float>*, const AffineRange&, double*, Team&);
 template void gather_probabilities(const std::complex<double>*, const AffineRange&, double*, Team&);
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/backend.h"
+#include "kernels/amplitude_range.h"
 #include "kernels/cpu/team.h"
 
 namespace qstride::kernels::cpu {
@@ -18,9 +18,8 @@ double probability(const std::complex<Real>& amplitude) {
   return re * re + im * im;
 }
 
-template <class Real>
-void gather(std::span<const std::complex<Real>> live, const AffineRange& range,
-            std::complex<Real>* out, Team& team);
+// Here the range may also have addresses that are not live.
+void gather(const AmplitudeRange& from, int live_bits, void* out, Team& team, const Poll& poll);
 
 // A marginal that sums nothing.
 template <class Real>

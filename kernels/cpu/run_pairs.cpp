@@ -22,7 +22,10 @@ int count_leading_units(std::span<const Index> directions) {
 RunShape::RunShape(std::span<const Index> steps)
     : places_(steps),
       length_(bit(static_cast<int>(steps.size()))),
-      in_order_(count_leading_units(steps) == std::ssize(steps)) {}
+      in_order_(count_leading_units(steps) == std::ssize(steps)),
+      is_dense_(std::ranges::all_of(steps, [&](Index step) { return step < length_; })) {
+  steps_.append(steps);
+}
 
 RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
     : lead_(lead),
@@ -43,9 +46,9 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
   run_bits_ = std::min(count_leading_units(rows), kLongestPairedRunBits);
 
   prefetches_ = std::ssize(lead.columns) > kMostUnbufferedBits;
+  in_run_ = RunShape(std::span(cells_).first(run_bits_));
   Vectors source = cells_;
-  const auto leaves_a_run = [&](Index step) { return step >= run_length(); };
-  if (prefetches_ && std::any_of(cells_.begin(), cells_.begin() + run_bits_, leaves_a_run)) {
+  if (prefetches_ && !in_run_.is_dense()) {
     const Vectors nearest = Subspace(cells_).reduced_rows();
     buffered_ = nearest.size() == tile_bits_;
     if (buffered_) source = nearest;
@@ -56,10 +59,10 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
     if (const int units = count_leading_units(source); units >= kShortestCopiedRunBits) {
       run_bits_ = std::min(run_bits_, units);
     }
-    in_source_run_ = RunShape(std::span(source).first(run_bits_));
-    if (in_source_run_.is_in_order()) skew_mask_ = low_bits(run_bits_);
+    in_run_ = RunShape(std::span(cells_).first(run_bits_));
   }
-  in_run_ = RunShape(std::span(cells_).first(run_bits_));
+  if (prefetches_) in_source_run_ = RunShape(std::span(source).first(run_bits_));
+  if (in_source_run_.is_in_order()) skew_mask_ = low_bits(run_bits_);
   for (int i = run_bits_; i < tile_bits_; ++i) {
     lead_runs_.add(rows[i]);
     partner_runs_.add(cells_[i]);

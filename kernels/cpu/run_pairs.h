@@ -36,6 +36,17 @@ class RunRoom {
   alignas(64) std::array<typename Amplitude::value_type, 2 << kBits> parts_;
 };
 
+// g++ drops a call of any function that does nothing but prefetch, unless it sees some effect.
+inline void prefetch_line(const void* line) {
+  __builtin_prefetch(line);
+  asm volatile("");
+}
+
+template <class Number>
+void prefetch_chunk(const Number* first) {
+  for (Index i = 0; i < ChunkedWalk::kChunk; i += 64 / sizeof(Number)) prefetch_line(first + i);
+}
+
 // The places first ^ combine(steps, i) of some amplitudes.
 class RunShape {
  public:
@@ -44,6 +55,7 @@ class RunShape {
 
   Index length() const { return length_; }
   bool is_in_order() const { return in_order_; }
+  bool is_dense() const { return is_dense_; }  // It fills a range of places, in some order.
 
   // Returns the amplitudes in their order: where they lie, or else copied to `room`. kMayLeave
   // tells whether any can lie past the live ones. `meanwhile` gets the first item of each chunk.
@@ -74,31 +86,36 @@ class RunShape {
     return room;
   }
 
+  // The chunk that begins with an item.
+  template <class Amplitude>
+  void prefetch(const Amplitude* amplitudes, Index first, Index item) const {
+    if (is_dense_) return prefetch_chunk(amplitudes + (first & -length_) + item);
+    first ^= combine(steps_, item);
+    for (const Index offset : places_.offsets) prefetch_line(amplitudes + (first ^ offset));
+  }
+
  private:
+  ShortList<Index, kLongestPairedRunBits> steps_;
   ChunkedWalk places_;
   Index length_ = 1;
   bool in_order_ = true;
+  bool is_dense_ = true;
 };
-
-template <class Number>
-void prefetch_chunk(const Number* first) {
-  for (Index i = 0; i < ChunkedWalk::kChunk; i += 64 / sizeof(Number))
-    __builtin_prefetch(first + i);
-}
 
 class RunPairs {
  public:
   // The columns of both outlive it, and those of the lead are independent.
   RunPairs(const AffineRange& lead, const AffineRange& partners);
 
-  Index tiles() const { return bit(static_cast<int>(lead_.columns.size()) - tile_bits_); }
-  Index tile_size() const { return bit(tile_bits_); }
+  Index tasks() const { return (tiles() + kTaskTiles - 1) / kTaskTiles; }
   Index run_length() const { return bit(run_bits_); }
 
-  // Calls use(run, read) for each run of `lead` in the tiles from `first` up to `last`. read(room)
-  // returns its partners among the `live` amplitudes, as RunShape::read() does.
+  // Calls use(run, read) for each run of `lead` in one of the tasks. read(room) returns its
+  // partners among the `live` amplitudes, as RunShape::read() does.
   template <class Lead, class Amplitude, class Use>
-  void visit(Lead* lead, LiveAmplitudes<Amplitude> live, Index first, Index last, Use use) const {
+  void visit(Lead* lead, LiveAmplitudes<Amplitude> live, Index task, Use use) const {
+    const Index first = task * kTaskTiles;
+    const Index last = std::min(first + kTaskTiles, tiles());
     if (!buffered_) {
       for (Index tile = first; tile < last; ++tile) {
         const auto pair = [&](Lead* run, Index /*number*/, Index place, Index, auto prefetch) {
@@ -131,7 +148,10 @@ class RunPairs {
   }
 
  private:
+  static constexpr Index kTaskTiles = 64;
   static constexpr Index kAheadBytes = 4096;  // Of partners, from a prefetch to its use.
+
+  Index tiles() const { return bit(static_cast<int>(lead_.columns.size()) - tile_bits_); }
 
   // The tiles go round, so that those after the last can be prefetched.
   Index start(const AffineRange& range, Index tile) const {
@@ -177,11 +197,9 @@ class RunPairs {
         continue;
       }
       Lead* const leads = lead + *later_run;
-      const Amplitude* const partners =
-          live.first + (*later_place < live.end ? *later_place & -length : 0);
-      pair(lead + *run, number, *partner, *place, [leads, partners](Index item) {
+      pair(lead + *run, number, *partner, *place, [&, leads, later = *later_place](Index item) {
         prefetch_chunk(leads + item);
-        prefetch_chunk(partners + item);
+        if (later < live.end) in_source_run_.prefetch(live.first, later, item);
       });
       advance();
     }

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <random>
 #include <vector>
 
@@ -44,6 +45,8 @@ class Runs : public testing::Test {
     return round % 2 == 0 ? round / 2 % 14 : 18 + round / 2 % 2;
   }
 
+  static constexpr Precision kPrecision =
+      sizeof(Real) == 4 ? Precision::kSingle : Precision::kDouble;
   static constexpr int kRounds = 48;
   std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::vector<Amplitude> memory_;
@@ -62,7 +65,8 @@ TYPED_TEST(Runs, AreGatheredInTheOrderOfTheirRange) {
                           .first(bit(round % 3 == 0 ? 1 + round % kMemoryBits : kMemoryBits));
     std::vector<Amplitude> copied(bit(columns.size()), 7);
     std::vector<double> squared(copied.size(), 7);
-    gather(live, range, copied.data(), team);
+    gather({live.data(), this->kPrecision, range}, std::countr_zero(live.size()), copied.data(),
+           team, {});
     gather_probabilities(this->memory_.data(), range, squared.data(), team);
     for (Index i = 0; i < copied.size(); ++i) {
       const Index address = range.origin ^ combine(columns, i);
@@ -76,12 +80,12 @@ TYPED_TEST(Runs, AreGatheredInTheOrderOfTheirRange) {
 
 TYPED_TEST(Runs, AreMultipliedItemByItemWhateverTheThreads) {
   const std::vector<Complex> wide(this->memory_.rbegin(), this->memory_.rend());
-  const Precision precision = sizeof(TypeParam) == 4 ? Precision::kSingle : Precision::kDouble;
   for (int round = 0; round < this->kRounds; ++round) {
     Vectors bra_columns = this->draw_columns(this->bits_of_round(round));
     Vectors ket_columns = round % 5 == 0 ? bra_columns : this->draw_columns(bra_columns.size());
     if (round % 7 != 0) order_by_runs(bra_columns, ket_columns);
-    const AmplitudeRange bra{this->memory_.data(), precision, {this->draw_origin(), bra_columns}};
+    const AmplitudeRange bra{
+        this->memory_.data(), this->kPrecision, {this->draw_origin(), bra_columns}};
     const AmplitudeRange ket{wide.data(), Precision::kDouble, {this->draw_origin(), ket_columns}};
     Complex expected = 0;
     for (Index i = 0; i < bit(bra_columns.size()); ++i) {

@@ -50,6 +50,12 @@ TEST(Stages, SendNothingForGrowthPhasesAndControls) {
   EXPECT_EQ(plan_on_cards(circuit, 8).bytes_sent, 0);
 }
 
+TEST(Stages, EndEarlyWhereTheNextPassFinishesTheCircuit) {
+  const Circuit circuit = make_family("adder", 26);
+  const Simulator simulator({.device = Device::kCpu, .ranks = Ranks::kIndependent});
+  EXPECT_LE(simulator.plan(circuit, {}, {2, ""}).passes, simulator.plan(circuit).passes);
+}
+
 TEST(Stages, LeaveASmallStateWhole) {
   EXPECT_EQ(plan_on_cards(make_family("qv", 20), 8).shards, 1);
   EXPECT_EQ(plan_on_cards(make_family("qv", 25), 8).shards, 2);
