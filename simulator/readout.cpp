@@ -10,6 +10,7 @@
 #include "gates/errors.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/pages.h"
+#include "kernels/cpu/readout.h"
 #include "kernels/errors.h"
 #include "kernels/random.h"
 #include "kernels/ranks/launch.h"
@@ -208,6 +209,14 @@ void Readout::copy(std::uint64_t first, int bits, void* out) const {
       map_.live_bits,
       {map_.address_of(0) ^ kernels::combine(directions, first), std::span(directions).first(bits)},
       out);
+}
+
+void Readout::copy_from_host(Precision precision, void* out, int threads,
+                             const kernels::Poll& poll) const {
+  const Vectors directions = raw_directions();
+  kernels::cpu::Team team(threads);
+  kernels::cpu::gather({backend_.data(), precision, {map_.address_of(0), directions}},
+                       map_.live_bits, out, team, poll);
 }
 
 }  // namespace qstride

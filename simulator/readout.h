@@ -60,13 +60,16 @@ class Readout {
   Samples sample_rows(std::vector<int> measured, std::span<const std::size_t> ends,
                       std::uint64_t seed) const;
 
-  // The step that flips each qubit. That of an idle one leads past the live addresses.
-  kernels::Vectors raw_directions() const;
-
   // The 2^bits amplitudes from index `first` on, which is a multiple of their number.
   void copy(std::uint64_t first, int bits, void* out) const;
 
+  // All of them, where the back end's data() is the whole state in the host's memory.
+  void copy_from_host(Precision precision, void* out, int threads, const kernels::Poll& poll) const;
+
  private:
+  // The step that flips each qubit. That of an idle one leads past the live addresses.
+  kernels::Vectors raw_directions() const;
+
   // Each list gives one number of a row.
   void add_up(std::span<const std::span<const PauliTerm>> lists, std::size_t rows,
               kernels::Calculator& calculator, double* out, const kernels::Poll& poll) const;

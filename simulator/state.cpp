@@ -9,7 +9,6 @@
 
 #include "kernels/cpu/buffer.h"
 #include "kernels/cpu/pages.h"
-#include "kernels/cpu/readout.h"
 #include "kernels/errors.h"
 #include "simulator/circuit_gates.h"
 #include "simulator/density/mixed_readout.h"
@@ -209,18 +208,17 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
       // A piece may have one amplitude of each cache line, so the CPU copies its own memory whole.
       const Statevector& state = *impl_->amplitudes;
       const bool whole = state.engine.device() == Device::kCpu && state.sharded() == nullptr;
+      constexpr std::size_t kMostUnclaimedBytes = std::size_t{256} << 20;
       const Progress claiming = [&](double share) {
         if (progress) progress(whole ? 0 : share);
       };
       impl_->for_pieces(Impl::kPieceBits, claiming, [&](std::uint64_t first, int bits) {
-        kernels::cpu::claim_pages(out.subspan(first * bytes, bytes << bits), options().threads);
-        if (!whole) readout.copy(first, bits, &out[first * bytes]);
+        const std::span piece = out.subspan(first * bytes, bytes << bits);
+        kernels::cpu::claim_pages(piece, options().threads,
+                                  whole && out.size() > kMostUnclaimedBytes);
+        if (!whole) readout.copy(first, bits, piece.data());
       });
-      if (!whole) return;
-      const kernels::Vectors directions = readout.raw_directions();
-      kernels::cpu::Team team(options().threads);
-      kernels::cpu::gather({state.row(0), precision(), {state.map.address_of(0), directions}},
-                           state.map.live_bits, out.data(), team, progress);
+      if (whole) readout.copy_from_host(precision(), out.data(), options().threads, progress);
     });
   });
 }

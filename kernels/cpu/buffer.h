@@ -8,7 +8,8 @@ namespace qstride::kernels::cpu {
 
 inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
-// A large buffer asks for huge pages, and takes no memory until a thread first writes to it.
+// A large buffer asks for huge pages, and takes no memory until a thread first writes to it,
+// unless it gets the mapping of an earlier one. Its bytes may be anything.
 class Buffer {
  public:
   Buffer() = default;

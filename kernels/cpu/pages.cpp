@@ -11,12 +11,12 @@
 
 namespace qstride::kernels::cpu {
 
-void claim_pages(std::span<std::byte> memory, int threads) {
+void claim_pages(std::span<std::byte> memory, int threads, bool even_alone) {
   constexpr std::size_t kSmallPageBytes = 4096;
   const std::size_t before = reinterpret_cast<std::uintptr_t>(memory.data()) % kHugePageBytes;
   const std::size_t pages = (before + memory.size() + kHugePageBytes - 1) / kHugePageBytes;
   const int workers = Team(threads).workers_for(pages, memory.size() / sizeof(Complex));
-  if (workers == 1) return;
+  if (workers == 1 && !even_alone) return;
   Team::run(workers, pages, [&](Index page, int /*worker*/) {
     const std::size_t first = std::max(page * kHugePageBytes, before) - before;
     const std::size_t end = std::min((page + 1) * kHugePageBytes - before, memory.size());

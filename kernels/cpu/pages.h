@@ -10,7 +10,8 @@ namespace qstride::kernels::cpu {
 
 // The system clears a page when it is first written, which takes longer than filling it. This
 // shares that among threads, each huge page to one of them, and may overwrite any of the bytes.
-void claim_pages(std::span<std::byte> memory, int threads);
+// A lone thread leaves it to the filling, unless that would meet too many pages between two polls.
+void claim_pages(std::span<std::byte> memory, int threads, bool even_alone = false);
 
 // Shares a copy among threads, each of which meets huge pages of its own.
 void copy_bytes(void* to, const void* from, std::size_t bytes, int threads);

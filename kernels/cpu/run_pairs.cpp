@@ -8,8 +8,18 @@ namespace {
 // Shorter runs of partners are not worth shortening those of the lead for.
 constexpr int kShortestCopiedRunBits = 4;
 
-// So many amplitudes stay in the cache, in whatever order they are read.
-constexpr int kMostUnbufferedBits = 17;
+// So many amplitudes stay in the second-level cache, in whatever order they are read.
+constexpr int kMostCachedBits = 17;
+
+// The sets of the first repeat after so many amplitudes at most, and each holds 2^kWayBits lines.
+constexpr int kSetsBits = 9;
+constexpr int kWayBits = 3;
+
+// Whether the lines of one run evict each other before the next run, which shares them, is read.
+bool overfills_a_set(std::span<const Index> steps) {
+  return std::ranges::count_if(steps, [](Index step) { return step % bit(kSetsBits) == 0; }) >
+         kWayBits;
+}
 
 int count_leading_units(std::span<const Index> directions) {
   int count = 0;
@@ -45,10 +55,11 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
   }
   run_bits_ = std::min(count_leading_units(rows), kLongestPairedRunBits);
 
-  prefetches_ = std::ssize(lead.columns) > kMostUnbufferedBits;
+  prefetches_ = std::ssize(lead.columns) > kMostCachedBits;
   in_run_ = RunShape(std::span(cells_).first(run_bits_));
   Vectors source = cells_;
-  if (prefetches_ && !in_run_.is_dense()) {
+  if (prefetches_ ? !in_run_.is_dense()
+                  : tiles() > 1 && overfills_a_set(std::span(cells_).first(run_bits_))) {
     const Vectors nearest = Subspace(cells_).reduced_rows();
     buffered_ = nearest.size() == tile_bits_;
     if (buffered_) source = nearest;
@@ -61,7 +72,7 @@ RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
     }
     in_run_ = RunShape(std::span(cells_).first(run_bits_));
   }
-  if (prefetches_) in_source_run_ = RunShape(std::span(source).first(run_bits_));
+  if (prefetches_ || buffered_) in_source_run_ = RunShape(std::span(source).first(run_bits_));
   if (in_source_run_.is_in_order()) skew_mask_ = low_bits(run_bits_);
   for (int i = run_bits_; i < tile_bits_; ++i) {
     lead_runs_.add(rows[i]);
