@@ -205,20 +205,24 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
                        std::to_string(out.size()));
     }
     impl_->read_raw([&](const Readout& readout) {
-      // A piece may have one amplitude of each cache line, so the CPU copies its own memory whole.
-      const Statevector& state = *impl_->amplitudes;
-      const bool whole = state.engine.device() == Device::kCpu && state.sharded() == nullptr;
-      constexpr std::size_t kMostUnclaimedBytes = std::size_t{256} << 20;
-      const Progress claiming = [&](double share) {
-        if (progress) progress(whole ? 0 : share);
+      const int threads = options().threads;
+      const auto piece = [&](std::uint64_t first, int bits) {
+        return out.subspan(first * bytes, bytes << bits);
       };
-      impl_->for_pieces(Impl::kPieceBits, claiming, [&](std::uint64_t first, int bits) {
-        const std::span piece = out.subspan(first * bytes, bytes << bits);
-        kernels::cpu::claim_pages(piece, options().threads,
-                                  whole && out.size() > kMostUnclaimedBytes);
-        if (!whole) readout.copy(first, bits, piece.data());
+      const Statevector& state = *impl_->amplitudes;
+      if (state.engine.device() != Device::kCpu || state.sharded() != nullptr) {
+        return impl_->for_pieces(Impl::kPieceBits, progress, [&](std::uint64_t first, int bits) {
+          kernels::cpu::claim_pages(piece(first, bits), threads);
+          readout.copy(first, bits, piece(first, bits).data());
+        });
+      }
+      // A piece may have one amplitude of each cache line, so the CPU copies its own memory whole.
+      constexpr std::size_t kMostUnclaimedBytes = std::size_t{256} << 20;
+      impl_->for_pieces(Impl::kPieceBits, {}, [&](std::uint64_t first, int bits) {
+        if (progress) progress(0);
+        kernels::cpu::claim_pages(piece(first, bits), threads, out.size() > kMostUnclaimedBytes);
       });
-      if (whole) readout.copy_from_host(precision(), out.data(), options().threads, progress);
+      readout.copy_from_host(precision(), out.data(), threads, progress);
     });
   });
 }

@@ -1,7 +1,6 @@
 // Goes through one range of addresses, the *lead*, in runs of neighbours, and brings each run the
-// amplitudes of the same items of another range, its *partners*. Memory is only ever read run by
-// run: where the two differ in their order, each tile of partners passes through a buffer that
-// stays in the cache.
+// amplitudes of the same items of another range, its *partners*. Where reading those in the lead's
+// order would miss the cache, each tile of them is first copied to a buffer in its own order.
 #pragma once
 
 #include <algorithm>
@@ -53,7 +52,6 @@ class RunShape {
   RunShape() = default;
   explicit RunShape(std::span<const Index> steps);
 
-  Index length() const { return length_; }
   bool is_in_order() const { return in_order_; }
   bool is_dense() const { return is_dense_; }  // It fills a range of places, in some order.
 
