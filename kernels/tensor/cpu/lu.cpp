@@ -45,8 +45,8 @@ class Desk {
     const std::int64_t row = by_panels ? kParts * padded : kParts * lanes * (order | 1);
     panel_.width = order < 96 ? 8 : order < 384 ? 16 : 32;
     const std::int64_t panel_size = by_panels ? panel_.width * row : 0;
-    const std::int64_t matrix_size = (by_panels ? order + kTileRows<T> : order) * row;
-    const std::int64_t planes = (matrix_size + 2 * panel_size + 1) / 2 * 2;
+    matrix_size_ = (by_panels ? order + kTileRows<T> : order) * row;
+    const std::int64_t planes = (matrix_size_ + 2 * panel_size + 1) / 2 * 2;
     const std::int64_t entries = order * lanes;
 
     Real* const data = reserve((planes + order) * sizeof(Real) + entries * (sizeof(T) + 4));
@@ -56,8 +56,8 @@ class Desk {
             .rows = reinterpret_cast<int*>(data + planes + kParts * entries + order),
             .pivots = reinterpret_cast<T*>(data + planes),
             .determinants = determinants_.data()};
-    panel_.columns = {data + matrix_size, 1, row, padded};
-    panel_.picked = data + matrix_size + panel_size;
+    panel_.columns = {data + matrix_size_, 1, row, padded};
+    panel_.picked = data + matrix_size_ + panel_size;
     sums_ = data + planes + kParts * entries;
     if (by_panels) std::fill_n(data, planes, Real{0});
   }
@@ -78,6 +78,18 @@ class Desk {
     }
     determinants_[lane] = {};
     if (batch_.condition != nullptr) norms_[lane] = norm(matrix);
+  }
+
+  // Lanes that get no matrix must still hold a regular one, and the identity is quickest to write.
+  void fill_with_identities() {
+    std::fill_n(job_.matrix.data, matrix_size_, Real{0});
+    for (int lane = 0; lane < lanes_; ++lane) {
+      for (int i = 0; i < batch_.order; ++i) {
+        own(lane).set(i, i, from_parts<T>(1, 0));
+        job_.rows[i * lanes_ + lane] = i;
+      }
+      determinants_[lane] = {};
+    }
   }
 
   void store(int lane, std::int64_t index) {
@@ -137,6 +149,7 @@ class Desk {
 
   const Batch<T>& batch_;
   int lanes_;
+  std::int64_t matrix_size_;
   Buffer passing_;
   Elimination<T> job_{};
   Panel<T> panel_{};
@@ -163,18 +176,15 @@ void factor_batch(const AllEliminators& all, const Batch<T>& batch, const Execut
     Team within(shared ? threads : 1);
     for (Index group = first; group < last; ++group) {
       const auto start = static_cast<std::int64_t>(group) * lanes;
-      // Spare lanes repeat the last matrix.
-      for (int lane = 0; lane < lanes; ++lane) {
-        desk.load(lane, std::min(start + lane, batch.count - 1));
-      }
+      const auto used = static_cast<int>(std::min<std::int64_t>(lanes, batch.count - start));
+      if (used < lanes) desk.fill_with_identities();
+      for (int lane = 0; lane < used; ++lane) desk.load(lane, start + lane);
       if (by_panels) {
         kernels.by_panels(desk.job(), desk.panel(), within);
       } else {
         kernels.by_lanes(desk.job());
       }
-      for (int lane = 0; lane < lanes && start + lane < batch.count; ++lane) {
-        desk.store(lane, start + lane);
-      }
+      for (int lane = 0; lane < used; ++lane) desk.store(lane, start + lane);
     }
   };
   const Index cost = lanes * (order + 2) * (order + 2) * (1 + order / 64);
