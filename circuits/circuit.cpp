@@ -10,6 +10,7 @@
 #include "circuits/outline.h"
 #include "circuits/rules.h"
 #include "gates/spelling.h"
+#include "kernels/cpu/pages.h"
 
 namespace qstride {
 
@@ -136,10 +137,16 @@ Circuit& Circuit::barrier(std::vector<int> qubits) {
   return *this;
 }
 
-void Circuit::check_room() const {
-  if (ops_.size() < kMaxOps) return;
-  throw InputError("a circuit holds at most " + count_of(kMaxOps, "op") +
-                   "; apply it to a state in parts");
+void Circuit::reserve(std::size_t ops) {
+  kernels::cpu::reserve_more(ops_, ops - std::min(ops, ops_.size()));
+}
+
+void Circuit::make_room() {
+  if (ops_.size() >= kMaxOps) {
+    throw InputError("a circuit holds at most " + count_of(kMaxOps, "op") +
+                     "; apply it to a state in parts");
+  }
+  kernels::cpu::reserve_more(ops_, 1);
 }
 
 void Circuit::check_qubits(std::span<const int> qubits, std::span<const int> controls) const {

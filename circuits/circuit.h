@@ -133,7 +133,7 @@ class Circuit {
   void widen(int num_qubits);
 
   // Makes room for this many ops in all, which spares a long circuit the copies of growing.
-  void reserve(std::size_t ops) { ops_.reserve(ops); }
+  void reserve(std::size_t ops);
 
  private:
   friend class NoisyCircuitBuilder;
@@ -153,7 +153,7 @@ class Circuit {
   template <class Make>
   void add(std::string_view name, const Make& make) {
     try {
-      check_room();
+      make_room();
       ops_.emplace_back(make(name));
     } catch (const InputError& error) {
       throw OpError(ops_.size(), name, error.what());
@@ -163,7 +163,7 @@ class Circuit {
   Source source_of(std::size_t op) const;
   const Origins::Entry* origin_of(std::size_t op) const;
 
-  void check_room() const;
+  void make_room();  // For one more op.
   void check_qubits(std::span<const int> qubits, std::span<const int> controls = {}) const;
   void check_bits(std::span<const int> bits, int variable) const;
   void check_expression(const Expression& expression) const;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
 
@@ -25,12 +26,15 @@ void claim_pages(std::span<std::byte> memory, int threads, bool even_alone) {
 }
 
 void copy_bytes(void* to, const void* from, std::size_t bytes, int threads) {
-  const std::size_t pages = (bytes + kHugePageBytes - 1) / kHugePageBytes;
-  const int workers = Team(threads).workers_for(pages, bytes / sizeof(Complex));
-  Team::run(workers, pages, [&](Index page, int /*worker*/) {
-    const std::size_t first = page * kHugePageBytes;
+  constexpr std::size_t kFewestPieces = 16;
+  const std::size_t share =
+      std::clamp(std::bit_floor(bytes / kFewestPieces), kHugePageBytes / 8, kHugePageBytes);
+  const std::size_t pieces = (bytes + share - 1) / share;
+  const int workers = Team(threads).workers_for(pieces, bytes / sizeof(Complex));
+  Team::run(workers, pieces, [&](Index piece, int /*worker*/) {
+    const std::size_t first = piece * share;
     std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
-                std::min(kHugePageBytes, bytes - first));
+                std::min(share, bytes - first));
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace qstride::kernels::cpu {
 // A lone thread leaves it to the filling, unless that would meet too many pages between two polls.
 void claim_pages(std::span<std::byte> memory, int threads, bool even_alone = false);
 
-// Shares a copy among threads, each of which meets huge pages of its own.
+// Shares a copy among threads. In a large one, each meets huge pages of its own.
 void copy_bytes(void* to, const void* from, std::size_t bytes, int threads);
 
 // Only advice, for the huge pages that lie wholly within these bytes.
@@ -23,8 +24,11 @@ void ask_for_huge_pages(void* first, std::size_t bytes);
 template <class Item>
 void reserve_more(std::vector<Item>& items, std::size_t more) {
   if (items.size() + more <= items.capacity()) return;
-  items.reserve(items.size() + std::max(more, items.size()));
-  ask_for_huge_pages(items.data(), items.capacity() * sizeof(Item));
+  std::vector<Item> larger;
+  larger.reserve(items.size() + std::max(more, items.size()));
+  ask_for_huge_pages(larger.data(), larger.capacity() * sizeof(Item));
+  larger.insert(larger.end(), std::move_iterator(items.begin()), std::move_iterator(items.end()));
+  items.swap(larger);
 }
 
 // Appends so many zeros in the same way, and returns the first.
