@@ -17,7 +17,7 @@ if(QSTRIDE_CUDA)
   else()
     list(APPEND sources ranks/nccl_absent.cpp)
   endif()
-  qstride_module(kernels SOURCES ${sources} LINKS qstride_kernels_ranks CUDA::cudart_static)
+  qstride_module(kernels SOURCES ${sources} LINKS qstride_kernels_cpu CUDA::cudart_static)
   target_compile_options(qstride_kernels PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 else()

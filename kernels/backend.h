@@ -110,14 +110,13 @@ class Backend {
   // Gives the real or the imaginary part, whichever can differ from zero, of each of at least one
   // correlations with live directions: for row 0, then for row 1, until `out` is full. Those that
   // share a direction share a read of the state, up to 1,024 of them. A sum does not depend
-  // on the other rows or the threads, to the last bit.
+  // on the other rows or the threads, to the last bit. `poll` may throw, which harms no amplitude.
   virtual void correlate(int live_bits, std::span<const Correlation> correlations,
-                         std::span<double> out) = 0;
+                         std::span<double> out, const Poll& poll) = 0;
 
-  // How many directions correlate() takes well under a second for. At least one.
-  virtual std::size_t directions_between_polls(int live_bits, std::size_t rows) const {
-    return 1 + (bit(28) - 1) / (rows << live_bits);
-  }
+  // How many directions a call of correlate() should have at most: for a back end that does not
+  // poll meanwhile, those that take it well under a second.
+  virtual std::size_t directions_in_call(int /*live_bits*/) const { return 1024; }
 
   // Draws out.size() addresses with probability |amplitude|^2, shot s from uniform(seed, s), and
   // gives value_at(outcome, address) for each. The result does not depend on the thread count, and

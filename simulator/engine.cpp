@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <string>
 #include <utility>
 
 #include "gates/errors.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/pages.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/errors.h"
 #include "simulator/distributed/sharded_backend.h"
@@ -160,9 +160,9 @@ Engine Engine::for_worker(int worker, int threads) const {
   Engine engine = *this;
   engine.options_.threads = threads;
   if (device() == Device::kGpu && worker > 0) {
-    engine.make_ = [target = gpu_target(options_),
+    engine.make_ = [target = gpu_target(options_), threads,
                     queue = kernels::cuda::make_queue()](const kernels::Shape& shape) {
-      return kernels::cuda::make_backend(target, shape, queue.get());
+      return kernels::cuda::make_backend(target, shape, threads, queue.get());
     };
   }
   return engine;
@@ -203,8 +203,8 @@ Engine Engine::for_small_states(int qubits, bool many) const {
   if (qubits <= small.tile_bits) target.geometry = small;
   engine.limits_ = kernels::cuda::limits(target);
   engine.address_bits_ = std::max(qubits, engine.limits_.tile_bits);
-  engine.make_ = [target](const kernels::Shape& shape) {
-    return kernels::cuda::make_backend(target, shape);
+  engine.make_ = [target, threads = threads()](const kernels::Shape& shape) {
+    return kernels::cuda::make_backend(target, shape, threads);
   };
   return engine;
 }
@@ -241,8 +241,9 @@ std::unique_ptr<kernels::Backend> Engine::allocate_shard(std::size_t rows) const
   const kernels::Shape shape{
       .precision = precision(), .address_bits = shard_bits(), .rows = rows, .brief = brief_};
   if (make_) return make_(shape);
-  return device() == Device::kGpu ? kernels::cuda::make_backend(gpu_target(options_), shape)
-                                  : kernels::cpu::make_backend(shape, options_.threads);
+  return device() == Device::kGpu
+             ? kernels::cuda::make_backend(gpu_target(options_), shape, threads())
+             : kernels::cpu::make_backend(shape, threads());
 }
 
 void copy_amplitudes(const Engine& into, void* to, const Engine& out_of, const void* from,
@@ -251,7 +252,7 @@ void copy_amplitudes(const Engine& into, void* to, const Engine& out_of, const v
   if (into.device() == Device::kGpu || out_of.device() == Device::kGpu) {
     kernels::cuda::copy(to, from, bytes);
   } else {
-    std::memcpy(to, from, bytes);
+    kernels::cpu::copy_bytes(to, from, bytes, into.threads());
   }
 }
 

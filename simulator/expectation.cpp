@@ -1,5 +1,6 @@
 // The part of Readout that turns Pauli strings into correlations between addresses.
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "kernels/rows/calculator.h"
@@ -54,19 +55,23 @@ void Readout::add_up(std::span<const std::span<const PauliTerm>> lists, std::siz
   const kernels::Sums sums{static_cast<double*>(memory.get()), rows};
   std::vector<kernels::Correlation> some;
   for (std::uint32_t first = 0; first < lowered.size(); first += some.size()) {
+    const auto report = [&](double share) {
+      if (!poll) return;
+      poll((first + share * static_cast<double>(some.size())) /
+           static_cast<double>(lowered.size()));
+    };
     if (first > 0 && poll) {
-      const double done = first / static_cast<double>(lowered.size());
-      backend_.wait([&](double /*share*/) { poll(done); });
-      poll(done);
+      backend_.wait([&](double /*share*/) { report(0); });
+      report(0);
     }
     some.clear();
-    std::size_t directions = backend_.directions_between_polls(map_.live_bits, rows);
+    std::size_t directions = backend_.directions_in_call(map_.live_bits);
     for (const LoweredTerm& term : std::span(lowered).subspan(first)) {
       const bool another = some.empty() || some.back().direction != term.correlation.direction;
       if (another && directions-- == 0) break;
       some.push_back(term.correlation);
     }
-    backend_.correlate(map_.live_bits, some, sums.block(first, some.size()));
+    backend_.correlate(map_.live_bits, some, sums.block(first, some.size()), std::ref(report));
     const auto width = static_cast<std::uint32_t>(some.size());
     for (std::uint32_t i = 0; i < width; ++i) {
       addends[lowered[first + i].slot].second.place = {first, width, i};

@@ -1,173 +1,201 @@
-// Sums correlations as pairing.h describes. A task is one part of the pairs of one group and row.
+// Sums correlations in parts, which the size of the state alone decides and which are added in
+// order. A state that no core's cache holds is read in surveys, a tile at a time.
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <cstring>
+#include <map>
 #include <vector>
 
+#include "kernels/cpu/buffer.h"
+#include "kernels/cpu/pair_sums.h"
 #include "kernels/cpu/readout.h"
-#include "kernels/pairing.h"
-#include "kernels/wide_vectors.h"
+#include "kernels/cpu/run_pairs.h"
+#include "kernels/survey_tile.h"
 
 namespace qstride::kernels::cpu {
 namespace {
 
-constexpr int kPairBlockBits = 8;
 constexpr int kFewestPairsInPartBits = 13;
 constexpr int kMostPartsBits = 8;
 
 // Rows take turns beyond so many partial sums.
 constexpr Index kMostPartialSums = bit(20);
 
-// A block is a row of quads, the numbers of four neighbouring pairs. Signs within a quad are left
-// until all blocks are summed.
-constexpr int kQuadBits = 2;
-using Quad [[gnu::vector_size(32)]] = double;
-using QuadNumbers = std::array<Quad, 2>;  // As PairGroup::numbers() gives them.
+// A tile stays in the second-level cache, and spans nine directions beside its runs.
+constexpr std::size_t kSurveyTileBytes = 512 << 10;
+constexpr std::size_t kSurveyRunBytes = 1 << 10;
+constexpr int kFewestSurveyTilesBits = 6;
 
-// Calls `visit` with each subset of the bits of `mask`.
-void for_subsets(Index mask, auto visit) {
-  Index subset = 0;
-  do {
-    visit(subset);
-    subset = (subset - mask) & mask;
-  } while (subset != 0);
-}
+// Copying the tiles takes about as long as reading the state for so many directions.
+constexpr std::size_t kDirectionsWorthACopy = 2;
 
-// The parts of the first ends of two neighbouring pairs, and those of their second ends.
+// The places of some correlations among those given.
+using Slots = std::vector<std::uint32_t>;
+
+struct Direction {
+  Index direction;
+  const Slots* slots;
+};
+
 template <class Real>
-void load_ends(const std::complex<Real>* state, Index address, Index step, Index size, Quad& a,
-               Quad& b) {
-  const auto* low = reinterpret_cast<const Real*>(state + address);
-  const auto* high =
-      reinterpret_cast<const Real*>(state + (address ^ (step == 1 && size > 1 ? 2 : step & ~1)));
-  a = Quad{low[0], low[1], low[2], low[3]};
-  b = Quad{high[0], high[1], high[2], high[3]};
-  if (step % 2 == 0) return;
-  const Quad first = a;
-  if (step == 1) a = __builtin_shufflevector(first, b, 0, 1, 4, 5);
-  b = step == 1 ? __builtin_shufflevector(first, b, 2, 3, 6, 7)
-                : __builtin_shufflevector(b, b, 2, 3, 0, 1);
-}
+class Correlator {
+ public:
+  using Amplitude = std::complex<Real>;
 
-// Sums the quads `first` + each subset of `folded`. The odd numbers are right only with `any_odd`.
-// In a block of fewer than four pairs, the missing ones repeat the others.
-template <class Real>
-void sum_quads(const std::complex<Real>* state, const PairGroup& group, Index size, Index first,
-               Index folded, bool any_odd, QuadNumbers& sums) {
-  const Index second_half = group.address(2 & (size - 1));
-  std::array<Quad, 2> u{};
-  std::array<Quad, 2> v{};
-  for_subsets(group.address(folded), [&, origin = group.address(first)](Index subset) {
-#pragma GCC unroll 2
-    for (Index half = 0; half < 2; ++half) {
-      Quad a;
-      Quad b;
-      load_ends(state, origin | subset | half * second_half, group.step, size, a, b);
-      if (group.diagonal) {
-        u[half] += a * a;
-        v[half] += b * b;
-      } else {
-        u[half] += a * b;
-        if (any_odd) v[half] += a * __builtin_shufflevector(b, b, 1, 0, 3, 2);
-      }
+  Correlator(const Amplitude* state, int address_bits, int live_bits,
+             std::span<const Correlation> correlations, std::span<double> out, Team& team,
+             const Poll& poll)
+      : state_(state),
+        address_bits_(address_bits),
+        live_bits_(live_bits),
+        all_(correlations),
+        out_(out),
+        team_(team),
+        poll_(poll) {}
+
+  void run() {
+    std::ranges::fill(out_, 0.0);
+    if (live_bits_ < kTileBits + kFewestSurveyTilesBits)
+      return sum_in_place(Pairing(all_, live_bits_));
+    std::map<Index, Slots> by_direction;
+    for (std::uint32_t slot = 0; slot < all_.size(); ++slot) {
+      by_direction[all_[slot].direction].push_back(slot);
     }
-  });
-  const Quad u_sum = __builtin_shufflevector(u[0], u[1], 0, 4, 2, 6) +
-                     __builtin_shufflevector(u[0], u[1], 1, 5, 3, 7);
-  const Quad v_real = __builtin_shufflevector(v[0], v[1], 0, 4, 2, 6);
-  const Quad v_imaginary = __builtin_shufflevector(v[0], v[1], 1, 5, 3, 7);
-  sums[0] = u_sum + (group.diagonal ? v_real + v_imaginary : u_sum);
-  sums[1] = group.diagonal ? u_sum - (v_real + v_imaginary) : 2 * (v_imaginary - v_real);
-}
-
-// Only the bits of a block that some sign reads are transformed. The others are summed at once.
-template <class Real>
-QSTRIDE_WIDE_VECTORS void correlate_part(const std::complex<Real>* state, const PairGroup group,
-                                         std::span<const PairTerm> terms, Index first, Index pairs,
-                                         double* sums) {
-  constexpr std::array kSigns{1.0, -1.0};
-  constexpr std::array<Index, 4> kLanePairs{0, 2, 1, 3};
-  const Index size = std::min(pairs, bit(kPairBlockBits));
-  const Index quads = (size - 1) & ~low_bits(kQuadBits);
-  bool any_odd = false;
-  Index read = 0;
-  std::array<Quad, Pairing::kMostTerms> totals;
-  for (std::size_t t = 0; t < terms.size(); ++t) {
-    any_odd = any_odd || terms[t].odd != 0;
-    read |= terms[t].sign & quads;
-    totals[t] = Quad{};
-  }
-  const bool is_plain = !group.diagonal && !any_odd && group.step % 2 == 0;
-  std::array<QuadNumbers, bit(kPairBlockBits - kQuadBits)> block;
-  for (Index base = first; base < first + pairs; base += size) {
-    for_subsets(read, [&](Index i) {
-      QuadNumbers& numbers = block[i >> kQuadBits];
-      if (is_plain) {  // The constants leave its loop without a branch.
-        const PairGroup plain{group.step & ~Index{1}, group.below};
-        sum_quads(state, plain, size, base | i, quads ^ read, false, numbers);
-      } else {
-        sum_quads(state, group, size, base | i, quads ^ read, any_odd, numbers);
-      }
-    });
-    for (Index rest = read >> kQuadBits; rest != 0; rest &= rest - 1) {
-      const Index across = rest & -rest;
-      for_subsets(read >> kQuadBits ^ across, [&](Index i) {
-#pragma GCC unroll 2
-        for (int odd = 0; odd < 2; ++odd) {
-          const Quad high = block[i | across][odd];
-          block[i | across][odd] = block[i][odd] - high;
-          block[i][odd] += high;
-        }
+    std::vector<Direction> waiting;
+    waiting.reserve(by_direction.size());
+    for (const auto& [direction, slots] : by_direction) waiting.push_back({direction, &slots});
+    while (!waiting.empty()) {
+      Slots taken;
+      std::size_t directions = 0;
+      Vectors columns = fill_survey(waiting, kRunBits, kTileBits, [&](const Direction& one) {
+        taken.insert(taken.end(), one.slots->begin(), one.slots->end());
+        ++directions;
+        return true;
       });
-    }
-    for (std::size_t t = 0; t < terms.size(); ++t) {
-      totals[t] += kSigns[value_at(terms[t].sign, base) ? 1 : 0] *
-                   block[(terms[t].sign & quads) >> kQuadBits][terms[t].odd];
-    }
-  }
-  for (std::size_t t = 0; t < terms.size(); ++t) {
-    sums[t] = 0;
-    for (Index lane = 0; lane < kLanePairs.size(); ++lane) {
-      if (kLanePairs[lane] >= size) continue;
-      sums[t] += kSigns[flips(terms[t].sign, kLanePairs[lane]) ? 1 : 0] * totals[t][lane];
+      if (directions <= kDirectionsWorthACopy) {
+        sum_in_place(pairing_over(unit_vectors(live_bits_), taken, live_bits_));
+        continue;
+      }
+      Index outer = low_bits(live_bits_);
+      for (const Index column : columns) outer ^= std::bit_floor(column);
+      for (; outer != 0; outer &= outer - 1) columns.push_back(outer & -outer);
+      sum_by_tiles(columns, pairing_over(columns, taken, kTileBits));
     }
   }
-}
+
+ private:
+  static constexpr int kTileBits = std::countr_zero(kSurveyTileBytes / sizeof(Amplitude));
+  static constexpr int kRunBits = std::countr_zero(kSurveyRunBytes / sizeof(Amplitude));
+
+  // For the amplitudes in the order of these columns, whose first `bits` span the directions.
+  Pairing pairing_over(const Vectors& columns, const Slots& slots, int bits) const {
+    const Basis basis(columns);
+    std::vector<Correlation> some;
+    for (const std::uint32_t slot : slots) {
+      const auto [direction, sign] = all_[slot];
+      some.push_back({basis.expand(direction).selection, pull_back(sign, columns)});
+    }
+    Pairing pairing(some, bits);
+    for (PairTerm& term : pairing.terms) term.slot = slots[term.slot];
+    return pairing;
+  }
+
+  void sum_in_place(const Pairing& pairing) {
+    const int part_bits = std::clamp(live_bits_ - 1 - kFewestPairsInPartBits, 0, kMostPartsBits);
+    const Index pairs = bit(live_bits_ - 1 - part_bits);
+    const auto add = [&](const Amplitude* row, Index part, Index group, double* sums) {
+      add_pairs(row, pairing, pairing.groups[group], {part * pairs, pairs}, sums);
+    };
+    sum_parts(pairing, part_bits, pairing.groups.size(), add);
+  }
+
+  void sum_by_tiles(std::span<const Index> columns, const Pairing& pairing) {
+    const int part_bits = std::min(live_bits_ - kTileBits, kMostPartsBits);
+    const Index tiles = bit(live_bits_ - kTileBits - part_bits);
+    const Walk runs(columns.subspan(kRunBits, kTileBits - kRunBits));
+    const auto add = [&](const Amplitude* row, Index part, Index /*share*/, double* sums) {
+      auto* const room = room_of_thread(kSurveyTileBytes).as<Amplitude>();
+      for (Index tile = part * tiles; tile < (part + 1) * tiles; ++tile) {
+        copy_tile(row, runs, combine(columns.subspan(kTileBits), tile), room);
+        for (const PairGroup& group : pairing.groups) {
+          add_pairs(room, pairing, group, {0, bit(kTileBits - 1), tile << (kTileBits - 1)}, sums);
+        }
+      }
+    };
+    sum_parts(pairing, part_bits, 1, add);
+  }
+
+  // The hardware does not see from one run to the next.
+  static void copy_tile(const Amplitude* row, const Walk& runs, Index origin, Amplitude* room) {
+    constexpr Index kChunk = ChunkedWalk::kChunk;
+    constexpr int kRunsAhead = 4;
+    auto later = runs.from(origin);
+    for (int i = 0; i < kRunsAhead; ++i) ++later;
+    for (const Index run : runs.from(origin)) {
+      for (Index i = 0; i < bit(kRunBits); i += kChunk, room += kChunk) {
+        prefetch_chunk(row + *later + i);
+        std::memcpy(room, row + run + i, kChunk * sizeof *room);
+      }
+      if (later != nullptr) ++later;
+    }
+  }
+
+  // A task is one of so many shares of the terms, for one part of one row.
+  template <class Add>
+  void sum_parts(const Pairing& pairing, int part_bits, Index shares, Add add) {
+    const Index count = pairing.terms.size();
+    const Index rows = out_.size() / all_.size();
+    const Index rows_at_once = std::clamp<Index>(kMostPartialSums / (count << part_bits), 1, rows);
+    const Index reads = pairing.groups.size() / shares << (live_bits_ - part_bits);
+    std::vector<double> partial;
+    for (Index first_row = 0; first_row < rows; first_row += rows_at_once) {
+      const Index some = std::min(rows_at_once, rows - first_row);
+      const Index pieces = some << part_bits;
+      partial.assign(pieces * count, 0.0);
+      const auto work = [&](Index first, Index last) {
+        for (Index task = first; task < last; ++task) {
+          const Index piece = task / shares;
+          add(state_ + ((first_row + (piece >> part_bits)) << address_bits_),
+              piece & low_bits(part_bits), task % shares, &partial[piece * count]);
+        }
+      };
+      const auto report = [&](double share) {
+        if (!poll_) return;
+        poll_((static_cast<double>(done_) + share * static_cast<double>(some * count)) /
+              static_cast<double>(out_.size()));
+      };
+      if (done_ > 0) report(0);
+      team_.split(pieces * shares, reads, std::ref(work), std::ref(report));
+      for (Index piece = 0; piece < pieces; ++piece) {
+        double* const sums = &out_[(first_row + (piece >> part_bits)) * all_.size()];
+        for (Index t = 0; t < count; ++t) sums[pairing.terms[t].slot] += partial[piece * count + t];
+      }
+      done_ += some * count;
+    }
+  }
+
+  const Amplitude* state_;
+  int address_bits_;
+  int live_bits_;
+  std::span<const Correlation> all_;
+  std::span<double> out_;
+  Team& team_;
+  const Poll& poll_;
+  std::size_t done_ = 0;  // Of the sums in `out_`.
+};
 
 }  // namespace
 
 template <class Real>
 void correlate(const std::complex<Real>* state, int address_bits, int live_bits,
-               std::span<const Correlation> correlations, std::span<double> out, Team& team) {
-  const Pairing pairing(correlations, live_bits);
-  const Index count = correlations.size();
-  const Index parts = bit(std::clamp(live_bits - 1 - kFewestPairsInPartBits, 0, kMostPartsBits));
-  const Index pairs = bit(live_bits - 1) / parts;
-  const Index groups = pairing.groups.size();
-  const Index rows = out.size() / count;
-  const Index rows_at_once = std::clamp<Index>(kMostPartialSums / (parts * count), 1, rows);
-  std::vector<double> partial(rows_at_once * parts * count);
-  for (Index first_row = 0; first_row < rows; first_row += rows_at_once) {
-    const Index some = std::min(rows_at_once, rows - first_row);
-    team.split(some * parts * groups, 2 * pairs, [&](Index first, Index last) {
-      for (Index task = first; task < last; ++task) {
-        const PairGroup& group = pairing.groups[task % groups];
-        const Index piece = task / groups;
-        correlate_part(state + ((first_row + piece / parts) << address_bits), group,
-                       std::span(pairing.terms).subspan(group.first, group.count),
-                       piece % parts * pairs, pairs, &partial[piece * count + group.first]);
-      }
-    });
-    std::ranges::fill(out.subspan(first_row * count, some * count), 0.0);
-    for (Index piece = 0; piece < some * parts; ++piece) {
-      double* const sums = &out[(first_row + piece / parts) * count];
-      for (Index t = 0; t < count; ++t) sums[pairing.terms[t].slot] += partial[piece * count + t];
-    }
-  }
+               std::span<const Correlation> correlations, std::span<double> out, Team& team,
+               const Poll& poll) {
+  Correlator<Real>(state, address_bits, live_bits, correlations, out, team, poll).run();
 }
 
 template void correlate(const std::complex<float>*, int, int, std::span<const Correlation>,
-                        std::span<double>, Team&);
+                        std::span<double>, Team&, const Poll&);
 template void correlate(const std::complex<double>*, int, int, std::span<const Correlation>,
-                        std::span<double>, Team&);
+                        std::span<double>, Team&, const Poll&);
 
 }  // namespace qstride::kernels::cpu

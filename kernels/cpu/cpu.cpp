@@ -8,6 +8,7 @@
 #include "kernels/cpu/buffer.h"
 #include "kernels/cpu/host.h"
 #include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/pages.h"
 #include "kernels/cpu/pass_runner.h"
 #include "kernels/cpu/readout.h"
 #include "kernels/cpu/team.h"
@@ -66,10 +67,8 @@ class CpuBackend final : public Backend {
   }
 
   void copy_row(std::size_t to, const void* from, int live_bits) override {
-    const auto* source = static_cast<const Amplitude*>(from);
-    team_.split(bit(live_bits), 1, [&](Index first, Index last) {
-      std::copy(source + first, source + last, state() + (to << shape_.address_bits) + first);
-    });
+    copy_bytes(state() + (to << shape_.address_bits), from, sizeof(Amplitude) << live_bits,
+               team_.threads());
   }
 
   void* data() override { return state(); }
@@ -88,9 +87,9 @@ class CpuBackend final : public Backend {
     cpu::marginal(state(), range, kept, out, team_);
   }
 
-  void correlate(int live_bits, std::span<const Correlation> correlations,
-                 std::span<double> out) override {
-    cpu::correlate(state(), shape_.address_bits, live_bits, correlations, out, team_);
+  void correlate(int live_bits, std::span<const Correlation> correlations, std::span<double> out,
+                 const Poll& poll) override {
+    cpu::correlate(state(), shape_.address_bits, live_bits, correlations, out, team_, poll);
   }
 
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,

@@ -161,6 +161,9 @@ class GramSums {
 }  // namespace
 
 void gram(const GramJob& job, int threads, const Poll& poll) {
+  if (std::ssize(job.matrix.range.columns) - job.row_bits <= kThinGramBits) {
+    return thin_gram(job, threads, poll);
+  }
   GramSums sums(job, threads);
   sums.multiply(poll);
   sums.write();

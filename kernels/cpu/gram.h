@@ -12,6 +12,10 @@ namespace qstride::kernels::cpu {
 inline constexpr int kFewestGramBits = 4;
 void gram(const GramJob& job, int threads, const Poll& poll);
 
+// gram() for a matrix with at most so many summed bits, whose product takes longest to write.
+inline constexpr int kThinGramBits = 2;
+void thin_gram(const GramJob& job, int threads, const Poll& poll);
+
 // A panel has strips of eight lines. For each step of its depth, a strip holds their real parts and
 // then their imaginary parts.
 inline constexpr int kPanelDepthBits = 6;  // At most.

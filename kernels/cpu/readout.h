@@ -32,7 +32,8 @@ void marginal(const std::complex<Real>* state, const AffineRange& range, Index k
 
 template <class Real>
 void correlate(const std::complex<Real>* state, int address_bits, int live_bits,
-               std::span<const Correlation> correlations, std::span<double> out, Team& team);
+               std::span<const Correlation> correlations, std::span<double> out, Team& team,
+               const Poll& poll);
 
 template <class Real>
 void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,

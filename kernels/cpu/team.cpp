@@ -157,11 +157,13 @@ void Team::run(int workers, Index tasks, const Task& task, const Poll& poll) {
   job.rethrow();
 }
 
-void Team::split(Index items, Index amplitudes, const std::function<void(Index, Index)>& work) {
+void Team::split(Index items, Index amplitudes, const std::function<void(Index, Index)>& work,
+                 const Poll& poll) {
   const Index share = std::max<Index>(1, kAmplitudesPerWorker / amplitudes);
   const Index tasks = (items + share - 1) / share;
-  run(workers_for(tasks, items * amplitudes), tasks,
-      [&](Index task, int) { work(task * share, std::min(items, (task + 1) * share)); });
+  run(
+      workers_for(tasks, items * amplitudes), tasks,
+      [&](Index task, int) { work(task * share, std::min(items, (task + 1) * share)); }, poll);
 }
 
 }  // namespace qstride::kernels::cpu

@@ -17,6 +17,8 @@ class Team {
   // threads == 0 takes all.
   explicit Team(int threads) : threads_(threads) {}
 
+  int threads() const { return threads_; }
+
   // How many threads are worth waking for `tasks` that touch so many amplitudes in all.
   int workers_for(Index tasks, Index amplitudes);
 
@@ -25,7 +27,8 @@ class Team {
   static void run(int workers, Index tasks, const Task& task, const Poll& poll = {});
 
   // Calls work(first, last) on ranges that cover 0 to `items`, each item touching `amplitudes`.
-  void split(Index items, Index amplitudes, const std::function<void(Index, Index)>& work);
+  void split(Index items, Index amplitudes, const std::function<void(Index, Index)>& work,
+             const Poll& poll = {});
 
  private:
   int threads_;

@@ -12,7 +12,7 @@ std::uint64_t free_bytes() { refuse_without_cuda(); }
 Target best_target(Precision /*precision*/) { refuse_without_cuda(); }
 std::shared_ptr<Queue> make_queue() { refuse_without_cuda(); }
 std::unique_ptr<Backend> make_backend(const Target& /*target*/, const Shape& /*shape*/,
-                                      Queue* /*queue*/) {
+                                      int /*threads*/, Queue* /*queue*/) {
   refuse_without_cuda();
 }
 void* stream() { refuse_without_cuda(); }

@@ -23,10 +23,11 @@ __global__ void spread(const std::byte* blob, SpreadCode code, unsigned first_ro
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(Queue& queue, const Target& target, const Shape& shape)
+  CudaBackend(Queue& queue, const Target& target, const Shape& shape, int threads)
       : queue_(queue),
         target_(target),
         shape_(shape),
+        threads_(threads),
         memory_(allocate(shape.rows * row_bytes())) {}
 
   Calculator* calculator() override { return &calculator_; }
@@ -36,7 +37,7 @@ class CudaBackend final : public Backend {
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
     if (run_with_products(pass, coefficients, poll)) return;
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
-    if (goes_with_launch(pass, encoded, coefficients)) {
+    if (goes_with_launch(encoded, coefficients)) {
       ShortBlob own{};
       encoded.write_blob(coefficients, own.bytes.data());
       return submit(
@@ -124,7 +125,7 @@ class CudaBackend final : public Backend {
 
   void gather(int live_bits, const AffineRange& range, void* out) override {
     const Turn turn(queue_);
-    cuda::gather(queue_, amplitudes(), live_bits, range, out);
+    cuda::gather(queue_, amplitudes(), live_bits, range, out, threads_);
   }
 
   void gather_on_device(int live_bits, const AffineRange& range, void* out) override {
@@ -134,16 +135,16 @@ class CudaBackend final : public Backend {
 
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
     const Turn turn(queue_);
-    cuda::marginal(queue_, amplitudes(), range, kept, out);
+    cuda::marginal(queue_, amplitudes(), range, kept, out, threads_);
   }
 
   // Directions that come together share their surveys, so the count is the same for any rows.
-  std::size_t directions_between_polls(int live_bits, std::size_t /*rows*/) const override {
+  std::size_t directions_in_call(int live_bits) const override {
     return std::clamp<std::size_t>(9 * (bit(33) >> live_bits), 9, 1024);
   }
 
-  void correlate(int live_bits, std::span<const Correlation> correlations,
-                 std::span<double> out) override {
+  void correlate(int live_bits, std::span<const Correlation> correlations, std::span<double> out,
+                 const Poll& /*poll*/) override {
     const Turn turn(queue_);
     cuda::correlate(queue_, amplitudes(), shape_.address_bits, live_bits, correlations, out);
   }
@@ -151,13 +152,14 @@ class CudaBackend final : public Backend {
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {
     const Turn turn(queue_);
-    cuda::sample(queue_, amplitudes(row), {}, live_bits, seed, outcome, out);
+    cuda::sample(queue_, amplitudes(row), {}, live_bits, seed, outcome, out, threads_);
   }
 
   void sample_rows(std::span<const std::size_t> ends, int live_bits, std::uint64_t seed,
                    std::span<const Parity> outcome, std::span<std::uint64_t> out) override {
     const Turn turn(queue_);
-    cuda::sample(queue_, amplitudes(), {ends, shape_.address_bits}, live_bits, seed, outcome, out);
+    cuda::sample(queue_, amplitudes(), {ends, shape_.address_bits}, live_bits, seed, outcome, out,
+                 threads_);
   }
 
  private:
@@ -166,25 +168,25 @@ class CudaBackend final : public Backend {
     return make_device_memory(bytes);
   }
 
-  // Than the host that plans the passes.
-  bool card_is_slower(const Pass& pass) const {
-    return shape_.rows << pass.address_bits >= bit(limits(target_).break_even_bits - 1);
+  // Than the host that plans the passes, for one that visits so many address bits.
+  bool card_is_slower(int bits) const {
+    return shape_.rows << bits >= bit(limits(target_).break_even_bits - 1);
   }
 
-  bool goes_with_launch(const Pass& pass, const EncodedPass& encoded,
-                        const Coefficients& coefficients) const {
-    return std::holds_alternative<DirectCode>(encoded.code()) && coefficients.patches.empty() &&
-           coefficients.binding == nullptr && encoded.blob_bytes() <= sizeof(ShortBlob) &&
-           !card_is_slower(pass);
+  bool goes_with_launch(const EncodedPass& encoded, const Coefficients& coefficients) const {
+    const auto* direct = std::get_if<DirectCode>(&encoded.code());
+    return direct != nullptr && coefficients.patches.empty() && coefficients.binding == nullptr &&
+           encoded.blob_bytes() <= sizeof(ShortBlob) && !card_is_slower(direct->visited_bits());
   }
 
   // `then` runs before any other state gets the queue.
   using OnBlob = std::function<void(std::byte*)>;
   void submit(const Pass& pass, std::size_t bytes, const Poll& poll, const OnBlob& write,
               const OnBlob& start, const std::function<void()>& then = {}) {
+    const bool ahead = bytes > 0 && card_is_slower(pass.address_bits);
     spin_until(poll, [&] {
       const Turn turn(queue_);
-      if (!queue_.try_submit(bytes, card_is_slower(pass), write, start)) return false;
+      if (!queue_.try_submit(bytes, ahead, write, start)) return false;
       if (then) then();
       return true;
     });
@@ -248,6 +250,7 @@ class CudaBackend final : public Backend {
   Queue& queue_;
   Target target_;
   Shape shape_;
+  int threads_;
   bool has_products_ = target_.tensor_cores && best_target(Precision::kDouble).tensor_cores;
   std::shared_ptr<std::byte> memory_;  // It is freed only after the passes that still use it.
   CardCalculator calculator_{queue_};
@@ -256,8 +259,9 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(Queue& queue, const Target& target, const Shape& shape) {
-  return std::make_unique<CudaBackend>(queue, target, shape);
+std::unique_ptr<Backend> make_backend(Queue& queue, const Target& target, const Shape& shape,
+                                      int threads) {
+  return std::make_unique<CudaBackend>(queue, target, shape, threads);
 }
 
 }  // namespace qstride::kernels::cuda

@@ -9,6 +9,7 @@
 
 namespace qstride::kernels::cuda {
 
-std::unique_ptr<Backend> make_backend(Queue& queue, const Target& target, const Shape& shape);
+std::unique_ptr<Backend> make_backend(Queue& queue, const Target& target, const Shape& shape,
+                                      int threads);
 
 }  // namespace qstride::kernels::cuda

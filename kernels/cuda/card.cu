@@ -131,14 +131,15 @@ std::shared_ptr<Queue> make_queue() {
   return std::make_shared<Queue>();
 }
 
-std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape, Queue* queue) {
+std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape, int threads,
+                                      Queue* queue) {
   Context& context = Context::get();
   const OnCard on_card;
   const double needed = std::ldexp(
       static_cast<double>(shape.rows * amplitude_bytes(shape.precision)), shape.address_bits);
   if (needed < 0x1p62) {
     try {
-      return make_backend(queue != nullptr ? *queue : context.queue, target, shape);
+      return make_backend(queue != nullptr ? *queue : context.queue, target, shape, threads);
     } catch (const ResourceError&) {
       // Said again below, with the sizes.
     }

@@ -38,16 +38,18 @@ void read(Queue& queue, Amplitudes state, std::span<const Index> addresses,
   });
 }
 
-void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out) {
+void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out,
+            int threads) {
   const Masks columns(range.columns);
   with_amplitudes(state.precision, state.data, [&]<class Amp>(Amp* amplitudes) {
-    queue.download(bit(columns.count), sizeof(Amp), out, [&](auto first, auto count, void* to) {
+    const auto produce = [&](auto first, auto count, void* to) {
       // A batch is a power of two long, so `first` shares no bit with a number inside it.
       gather_kernel<<<blocks_for(count), kReadoutThreads, 0, queue.stream()>>>(
           amplitudes, bit(live_bits), range.origin ^ combine(range.columns, first), columns, count,
           static_cast<Amp*>(to));
       check(cudaGetLastError(), "copying the state");
-    });
+    };
+    queue.download(bit(columns.count), sizeof(Amp), out, produce, threads);
   });
 }
 

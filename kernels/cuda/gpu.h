@@ -38,8 +38,9 @@ Target best_target(Precision precision);
 class Queue;
 std::shared_ptr<Queue> make_queue();
 
-// Throws ResourceError if the amplitudes do not fit. A queue must outlive its back ends.
-std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape,
+// Throws ResourceError if the amplitudes do not fit. So many threads of the host, or all for 0,
+// share the copying of a large result. A queue must outlive its back ends.
+std::unique_ptr<Backend> make_backend(const Target& target, const Shape& shape, int threads,
                                       Queue* queue = nullptr);
 
 // The cudaStream_t of the shared queue, on which its passes run in order.

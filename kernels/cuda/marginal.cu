@@ -65,7 +65,7 @@ void add_parts(Queue& queue, const double* partials, int parts_bits, std::size_t
 }
 
 void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
-              std::span<double> out) {
+              std::span<double> out, int host_threads) {
   // The highest kept columns count batches, the first columns of all are lanes, and summed columns
   // get threads of their own only until the card is full.
   constexpr int kBatchBits = std::bit_width(Queue::kBatchBytes / sizeof(double)) - 1;
@@ -96,7 +96,7 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
   }
 
   auto* partials = reinterpret_cast<double*>(queue.scratch());
-  queue.download(out.size(), sizeof(double), out.data(), [&](auto first, auto count, void* to) {
+  const auto produce = [&](auto first, auto count, void* to) {
     with_amplitudes(state.precision, state.data, [&](const auto* amplitudes) {
       partial_sums<<<blocks_for(bit(threads.size())), kReadoutThreads, 0, queue.stream()>>>(
           amplitudes, range.origin ^ combine(batches, first >> kept_bits), Masks(threads),
@@ -105,7 +105,8 @@ void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index ke
     });
     check(cudaGetLastError(), "summing probabilities");
     if (parts_bits > 0) add_parts(queue, partials, parts_bits, count, static_cast<double*>(to));
-  });
+  };
+  queue.download(out.size(), sizeof(double), out.data(), produce, host_threads);
 }
 
 }  // namespace qstride::kernels::cuda

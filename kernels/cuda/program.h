@@ -248,6 +248,10 @@ struct DirectCode {
     return kDirectThreadBits + kDirectWidth - static_cast<int>(width);
   }
 
+  constexpr int visited_bits() const {
+    return static_cast<int>(block_bits) + kDirectThreadBits + kDirectWidth;
+  }
+
   constexpr std::uint32_t block(std::uint32_t i) const {
     if (!skips_blocks) return i;
     std::uint32_t number = first_block;

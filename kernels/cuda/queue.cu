@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/pages.h"
 #include "kernels/cuda/queue.cuh"
 
 namespace qstride::kernels::cuda {
@@ -60,7 +61,8 @@ bool is_on_card(const void* memory) {
 }
 
 // The slots' own stream order makes them safe to borrow: passes that read them come first.
-void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const Produce& produce) {
+void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const Produce& produce,
+                     int threads) {
   if (items == 0) return;
   const std::size_t batch = kBatchBytes / item_bytes;
   const std::size_t batches = (items + batch - 1) / batch;
@@ -75,8 +77,10 @@ void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const
       produce(i * batch, bytes_of(i) / item_bytes, part_of(i));
     return;
   }
+  // Half of the slots are copied at once, which is enough for several threads.
+  constexpr std::size_t kTogether = kSlots / 2;
   std::size_t started = 0;
-  for (std::size_t copied = 0; copied < batches; ++copied) {
+  for (std::size_t copied = 0; copied < batches; copied += kTogether) {
     for (; started < std::min(batches, copied + kSlots); ++started) {
       const Slot& slot = slots_[started % kSlots];
       const bool in_place = bytes_of(started) <= kMostBytesWrittenInPlace;
@@ -89,12 +93,11 @@ void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const
       record(slot.free, stream());
     }
     // Fresh pages are slow to touch, and the wait for the first batch is otherwise idle.
-    const Slot& slot = slots_[copied % kSlots];
-    for (std::size_t i = 0; copied == 0 && i < started && !has_happened(slot.free); ++i) {
-      std::memset(part_of(i), 0, bytes_of(i));
-    }
-    check(cudaEventSynchronize(slot.free.get()), "reading the state");
-    std::memcpy(part_of(copied), slot.host, bytes_of(copied));
+    if (copied == 0) cpu::claim_pages({part_of(0), items * item_bytes}, threads, true);
+    const std::size_t last = std::min(batches, copied + kTogether) - 1;
+    check(cudaEventSynchronize(slots_[last % kSlots].free.get()), "reading the state");
+    cpu::copy_bytes(part_of(copied), slots_[copied % kSlots].host,
+                    (last - copied) * kBatchBytes + bytes_of(last), threads);
   }
 }
 

@@ -31,11 +31,12 @@ class Queue {
   bool try_submit(std::size_t bytes, bool ahead, const std::function<void(std::byte*)>& write,
                   const std::function<void(std::byte*)>& launch);
 
-  // Fills `out` a batch at a time, copying one while the card makes the next. `produce` starts the
-  // work that writes `count` items, from item `first` on, to device memory. If `out` is such
-  // memory itself, nothing is copied or waited for.
+  // Fills `out` a batch at a time; `threads` of the host copy some while the card makes the next.
+  // `produce` starts the work that writes `count` items, from item `first` on, to device memory. If
+  // `out` is such memory itself, nothing is copied or waited for. `item_bytes` is a power of two.
   using Produce = std::function<void(std::size_t first, std::size_t count, void* device)>;
-  void download(std::size_t items, std::size_t item_bytes, void* out, const Produce& produce);
+  void download(std::size_t items, std::size_t item_bytes, void* out, const Produce& produce,
+                int threads = 1);
 
  private:
   struct Slot {

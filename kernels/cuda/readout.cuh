@@ -1,4 +1,5 @@
 // Reads results out of amplitudes on the card, as Backend describes. The caller holds the queue.
+// `threads` are the host's, as Queue::download takes them.
 #pragma once
 
 #include <cstdint>
@@ -19,11 +20,12 @@ struct Amplitudes {
 };
 
 void read(Queue& queue, Amplitudes state, std::span<const Index> addresses, std::span<Complex> out);
-void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out);
+void gather(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range, void* out,
+            int threads);
 void gather_on_device(Queue& queue, Amplitudes state, int live_bits, const AffineRange& range,
                       void* out);
 void marginal(Queue& queue, Amplitudes state, const AffineRange& range, Index kept,
-              std::span<double> out);
+              std::span<double> out, int threads);
 void correlate(Queue& queue, Amplitudes state, int address_bits, int live_bits,
                std::span<const Correlation> correlations, std::span<double> out);
 
@@ -55,7 +57,7 @@ struct RowShots {
   int address_bits = 0;
 };
 void sample(Queue& queue, Amplitudes state, RowShots rows, int live_bits, std::uint64_t seed,
-            std::span<const Parity> outcome, std::span<std::uint64_t> out);
+            std::span<const Parity> outcome, std::span<std::uint64_t> out, int threads);
 
 // The sums of a pass's probes lie in the scratch between these two. The second starts writing
 // `count` of them, row after row from number `first` on, to the card's memory.

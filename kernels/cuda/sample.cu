@@ -122,7 +122,7 @@ __global__ void draw(Chunks<Amp> chunks, const Weight* ends, const std::size_t* 
 }  // namespace
 
 void sample(Queue& queue, Amplitudes state, RowShots shots, int live_bits, std::uint64_t seed,
-            std::span<const Parity> outcome, std::span<std::uint64_t> out) {
+            std::span<const Parity> outcome, std::span<std::uint64_t> out, int threads) {
   with_amplitudes(state.precision, state.data, [&]<class Amp>(Amp* amplitudes) {
     constexpr int kLeastBits =
         std::bit_width(unsigned{kTeam * kPiecesAtOnce * Piece<Amp>::kSize}) - 1;
@@ -146,12 +146,13 @@ void sample(Queue& queue, Amplitudes state, RowShots shots, int live_bits, std::
                             cudaMemcpyHostToDevice, queue.stream()),
             "sampling");
     }
-    queue.download(out.size(), sizeof out[0], out.data(), [&](auto first, auto count, void* to) {
+    const auto produce = [&](auto first, auto count, void* to) {
       draw<<<blocks_for(count * kTeam), kReadoutThreads, 0, queue.stream()>>>(
           chunks, weights, row_ends, rows, seed, first, count, Masks(outcome),
           static_cast<std::uint64_t*>(to));
       check(cudaGetLastError(), "sampling");
-    });
+    };
+    queue.download(out.size(), sizeof out[0], out.data(), produce, threads);
   });
 }
 

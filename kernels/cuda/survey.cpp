@@ -5,6 +5,7 @@
 #include <map>
 
 #include "kernels/subspace.h"
+#include "kernels/survey_tile.h"
 
 namespace qstride::kernels::cuda {
 namespace {
@@ -28,28 +29,10 @@ class Surveyor {
 
   // Takes the groups of one survey from the end of those that are waiting.
   Survey take(std::vector<TermGroup>& waiting) {
-    constexpr std::ptrdiff_t kWindow = 256;  // So that planning is linear in the terms.
-    const auto first = waiting.end() - std::min(kWindow, std::ssize(waiting));
-    std::vector<TermGroup> window(first, waiting.end());
-    waiting.erase(first, waiting.end());
-
-    Subspace tile(unit_vectors(line_bits_));
     std::vector<RoundGroups> rounds;
-    while (true) {
-      std::erase_if(window, [&](const TermGroup& group) {
-        return tile.contains(group.direction) && join(rounds, group);
-      });
-      // The next direction is the one that brings most groups into the tile.
-      std::map<Index, int> gains;
-      for (const TermGroup& group : window) ++gains[tile.reduce(group.direction)];
-      gains.erase(0);
-      if (gains.empty() || tile.dimension() == tile_bits_) break;
-      tile.add(
-          std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; })->first);
-    }
-    waiting.insert(waiting.end(), window.begin(), window.end());
-    for (int low = 0; tile.dimension() < tile_bits_; ++low) tile.add(bit(low));
-    return encode(Basis(tile.reduced_rows()), rounds);
+    const Basis tile(fill_survey(waiting, line_bits_, tile_bits_,
+                                 [&](const TermGroup& group) { return join(rounds, group); }));
+    return encode(tile, rounds);
   }
 
  private:

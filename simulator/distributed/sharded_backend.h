@@ -37,9 +37,9 @@ class ShardedBackend final : public Backend {
   void gather(int live_bits, const AffineRange& range, void* out) override;
   void gather_on_device(int live_bits, const AffineRange& range, void* out) override;
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override;
-  void correlate(int live_bits, std::span<const Correlation> correlations,
-                 std::span<double> out) override;
-  std::size_t directions_between_polls(int live_bits, std::size_t rows) const override;
+  void correlate(int live_bits, std::span<const Correlation> correlations, std::span<double> out,
+                 const kernels::Poll& poll) override;
+  std::size_t directions_in_call(int live_bits) const override;
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override;
 

@@ -74,14 +74,14 @@ void ShardedBackend::marginal(const AffineRange& range, Index kept, std::span<do
   add_up(out);
 }
 
-std::size_t ShardedBackend::directions_between_polls(int live_bits, std::size_t rows) const {
+std::size_t ShardedBackend::directions_in_call(int live_bits) const {
   const int bits = live_bits - engine_.limits().split_bits(live_bits);
-  return std::max(local_->directions_between_polls(bits, rows), kFewestDirectionsInCall);
+  return std::max(local_->directions_in_call(bits), kFewestDirectionsInCall);
 }
 
 // Those that are local go first. Each exchange then brings in as many directions as a shard holds.
 void ShardedBackend::correlate(int live_bits, std::span<const Correlation> correlations,
-                               std::span<double> out) {
+                               std::span<double> out, const Poll& poll) {
   const Layout& now = layout(live_bits);
   std::vector<std::size_t> waiting(correlations.size());
   std::iota(waiting.begin(), waiting.end(), 0);
@@ -101,7 +101,11 @@ void ShardedBackend::correlate(int live_bits, std::span<const Correlation> corre
       return true;
     });
     std::vector<double> sums(local.size());
-    if (!local.empty()) local_->correlate(place_bits(), local, sums);
+    // How far the other ranks and the later exchanges are is not known.
+    const auto waits = [&](double /*share*/) {
+      if (poll) poll(0);
+    };
+    if (!local.empty()) local_->correlate(place_bits(), local, sums, waits);
     for (std::size_t i = 0; i < sums.size(); ++i) out[slots[i]] = sums[i];
     if (leaving.empty()) break;
     router_.bring(leaving);
@@ -116,7 +120,7 @@ void ShardedBackend::sample(std::size_t /*row*/, int live_bits, std::uint64_t se
   layout(live_bits);
   double weight = 0;
   if (const Correlation norm; !holds_copy())
-    local_->correlate(place_bits(), {&norm, 1}, {&weight, 1});
+    local_->correlate(place_bits(), {&norm, 1}, {&weight, 1}, {});
   std::vector<double> ends = world_.all_gather_one(weight);
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   const double start = rank_ == 0 ? 0 : ends[rank_ - 1];

@@ -92,8 +92,17 @@ void State::Impl::wait_for_borrowers() const {
 
 Reduced State::Impl::reduce(std::span<const int> qubits, bool either_side,
                             const Progress& progress) const {
-  return mixed ? reduce_matrix(*amplitudes, wires, qubits, progress)
-               : reduce_vector(*amplitudes, wires, qubits, either_side, progress);
+  // The host is done with a state of one tile before a card has started its kernels.
+  std::optional<Statevector> on_host;
+  if (const Engine& engine = amplitudes->engine;
+      engine.device() == Device::kGpu && engine.address_bits() == engine.limits().tile_bits) {
+    const Options host{
+        .device = Device::kCpu, .precision = options.precision, .threads = options.threads};
+    on_host.emplace(Engine(host, engine.address_bits(), 0), *amplitudes);
+  }
+  const Statevector& source = on_host ? *on_host : *amplitudes;
+  return mixed ? reduce_matrix(source, wires, qubits, progress)
+               : reduce_vector(source, wires, qubits, either_side, progress);
 }
 
 }  // namespace qstride

@@ -50,6 +50,41 @@ TEST(Cpu, GivesTheSameBitsAtAnyThreadCount) {
   EXPECT_TRUE(readout(1) == readout(5));
 }
 
+// Such a state is read in surveys, except for the one or two directions that are left over.
+TEST(Cpu, SumsCorrelationsOfALargeStateAtAnyThreadCount) {
+  constexpr int kBits = 21;
+  const auto backend = random_state(kBits, 1);
+  const auto shared = make_backend({Precision::kDouble, kBits}, 3);
+  shared->copy_row(0, backend->data(), kBits);
+  const auto state = amplitudes(*backend, kBits);
+  double norm = 0;
+  for (const Complex amplitude : state) norm += std::norm(amplitude);
+  std::mt19937_64 random(4);
+  for (const Index directions : {1, 3, 11, 24}) {
+    std::vector<Correlation> terms;
+    for (Index i = 0; i < directions; ++i) {
+      const Index direction = i < 3 && directions > 11 ? i : random() & low_bits(kBits);
+      for (Index j = 0; j <= i % 2; ++j) {
+        terms.push_back({direction, random() & (low_bits(kBits) | kNegated)});
+      }
+    }
+    std::ranges::shuffle(terms, random);
+    std::vector<double> sums(terms.size(), -1);
+    std::vector<double> again(terms.size());
+    backend->correlate(kBits, terms, sums, {});
+    shared->correlate(kBits, terms, again, {});
+    EXPECT_EQ(sums, again);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      const auto [direction, sign] = terms[i];
+      Complex sum = 0;
+      for (Index a = 0; a < state.size(); ++a) {
+        sum += (value_at(sign, a) ? -1.0 : 1.0) * std::conj(state[a ^ direction]) * state[a];
+      }
+      ASSERT_NEAR(sums[i], sum.real() + sum.imag(), 1e-12 * norm) << directions << ' ' << i;
+    }
+  }
+}
+
 // Only in a large state are tables multiplied into matrices, and pages claimed ahead of a pass.
 TEST(Cpu, GrowsALargeState) {
   const Shape shape{Precision::kDouble, 21};

@@ -76,7 +76,7 @@ class Twins {
       each = {random_() & low_bits(live_bits_), random_() & (low_bits(live_bits_) | kNegated)};
     }
     expect_same<double>(correlations.size(), [&](Backend& backend, std::span<double> out) {
-      backend.correlate(live_bits_, correlations, out);
+      backend.correlate(live_bits_, correlations, out, {});
     });
   }
 

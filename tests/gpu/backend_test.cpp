@@ -48,7 +48,7 @@ std::vector<BackendSubject> on_card() {
         const cuda::Target best = cuda::best_target(shape.precision);
         target.tensor_cores &= best.tensor_cores;
         target.warp_groups &= best.warp_groups;
-        return cuda::make_backend(target, shape);
+        return cuda::make_backend(target, shape, /*threads=*/2);
       },
       cuda::copy);
 }

@@ -343,9 +343,9 @@ class Interpreter final : public Backend {
   void marginal(const AffineRange& range, Index kept, std::span<double> out) override {
     memory_->marginal(range, kept, out);
   }
-  void correlate(int live_bits, std::span<const Correlation> correlations,
-                 std::span<double> out) override {
-    memory_->correlate(live_bits, correlations, out);
+  void correlate(int live_bits, std::span<const Correlation> correlations, std::span<double> out,
+                 const Poll& poll) override {
+    memory_->correlate(live_bits, correlations, out, poll);
   }
   void sample(std::size_t row, int live_bits, std::uint64_t seed, std::span<const Parity> outcome,
               std::span<std::uint64_t> out) override {

@@ -61,7 +61,7 @@ TEST(Survey, SumsWhatTheCpuDoesWithoutBankConflicts) {
     }
   }
   std::vector<double> expected(terms.size());
-  cpu->correlate(kBits, terms, expected);
+  cpu->correlate(kBits, terms, expected, {});
 
   for (const Precision precision : {Precision::kSingle, Precision::kDouble}) {
     const int tile_bits = kernels::cuda::survey_tile_bits(precision);

@@ -46,7 +46,7 @@ def noisy_state(sim, width, seed, strength=0.2):
     return sim.state(circuit.cx(0, 1).x(2), method="density")
 
 
-@pytest.mark.parametrize("width", [2, 5, 12, 18])
+@pytest.mark.parametrize("width", [2, 5, 12, 18, 21])
 def test_subsystems_of_states_with_any_layout(sim, atol, rng, width):
     for _ in range(12):
         state = sim.state(sparse_circuit(width, rng))
@@ -70,7 +70,14 @@ def test_a_state_of_several_pieces_keeps_its_shots(sim, atol, qubits):
 
 
 @pytest.mark.parametrize(
-    ("width", "counts"), [(4, [1, 4]), (11, [0, 1, 5, 6, 7, 9]), (17, [2, 4, 6, 7, 8, 9])]
+    ("width", "counts"),
+    [
+        (4, [1, 4]),
+        (8, [5, 6, 7, 8]),
+        (11, [0, 1, 5, 6, 7, 9]),
+        (14, [0, 1, 5, 6, 7, 9]),
+        (17, [2, 4, 6, 7, 8, 9]),
+    ],
 )
 def test_subsystems_of_full_states_whose_qubits_are_shuffled(sim, atol, rng, width, counts):
     for count in counts:
@@ -124,9 +131,12 @@ def test_subsystems_of_a_density_matrix(sim, atol, qubits):
     assert state.entropy(qubits) == pytest.approx(entropy(expected), abs=10 * atol)
 
 
-def test_the_entropy_of_a_wider_density_matrix(sim, atol):
+@pytest.mark.parametrize("qubits", [[], [4, 0, 3], range(7)])
+def test_subsystems_of_a_density_matrix_that_a_card_reduces_itself(sim, atol, qubits):
     state = noisy_state(sim, 7, 1)
-    assert state.entropy() == pytest.approx(entropy(state.numpy().astype(complex)), abs=10 * atol)
+    expected = partial_trace(state.numpy().astype(complex), qubits)
+    np.testing.assert_allclose(state.reduced(qubits), expected, atol=atol)
+    assert state.entropy(qubits) == pytest.approx(entropy(expected), abs=10 * atol)
 
 
 @pytest.mark.parametrize("method", ["auto", "density"])

@@ -260,7 +260,7 @@ TEST_P(BackendSuite, SumsCorrelationsOfEveryRow) {
           {kernels::bit(j) | random_() % 2, j % 3 == 0 ? 0 : random_() & random_() & all});
     }
     std::vector<double> out(kRows * terms.size(), -1);
-    backend_->correlate(bits, terms, out);
+    backend_->correlate(bits, terms, out, {});
     for (std::size_t i = 0; i < out.size(); ++i) {
       if (i % 53 != 0 && (i < 1100 || i >= terms.size())) continue;
       const auto [direction, sign] = terms[i % terms.size()];
