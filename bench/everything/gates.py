@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +13,7 @@ import qstride as qs
 from bench.everything.programs import in_cpp
 from bench.everything.race import Contender, Race, SelfTimed, Setting, installed, near
 from bench.everything.workloads import transpiled
+from bench.rivals import Job, custatevec
 
 Op = dict[str, Any]
 
@@ -30,18 +32,21 @@ def one_by_one(setting: Setting, task: str, width: int, ops: list[Op], passes: f
 
     def loop(prepare: Callable[[], Any], apply: Any, gates: list[Any], read: Any) -> SelfTimed:
         def run() -> tuple[float, Any]:
-            state, begin = prepare(), clock()
+            state, on_gpu, begin = prepare(), setting.on_gpu, clock()
             for gate in gates:
                 apply(state, gate)
+            if on_gpu:
+                _ = state.timing_ms  # It waits for the card.
             return 1e3 * (clock() - begin), read(state)
 
         return SelfTimed(run)
 
+    whole = circuit_of(start.to_dict()["ops"] + ops)
     rivals: dict[str, Contender] = {}
     if setting.on_gpu:
-        # Of the amplitudes whose controls hold, since a rival need touch no others.
-        controls = min(len(op.get("controls", [])) for op in ops)
-        rivals["a copy a gate"] = setting.copies(width - controls, len(ops))
+        if library := setting.args.custatevec:
+            job = Job(whole, setting.precision, setting.args.threads, indices, library)
+            rivals["custatevec"] = SelfTimed(partial(custatevec.one_by_one, job, len(ops)))
     elif installed("qulacs"):
         import qulacs
 
@@ -58,7 +63,6 @@ def one_by_one(setting: Setting, task: str, width: int, ops: list[Op], passes: f
             list(map(translate, ops, circuit_of(ops).actions())),
             lambda state: [state.get_amplitude(index) for index in indices],
         )
-    whole = circuit_of(start.to_dict()["ops"] + ops)
     expected = simulator.state(whole).amplitudes(indices)
     ours = {
         "Python": loop(

@@ -99,9 +99,9 @@ def training(setting: Setting) -> Iterator[Race]:
     rivals: dict[str, Contender] = {
         "a call a row": lambda: [simulator.gradient(circuit, terms, row).array for row in rows]
     }
-    if installed("pennylane_lightning") and not setting.on_gpu:
+    if installed("pennylane_lightning"):  # It runs on the host.
         step = gradient.lightning_training(circuit, terms)
-        rivals = {"lightning": partial(step, angles)}
+        rivals = {"lightning": partial(step, torch.tensor(rows, requires_grad=True))}
     plain = partial(simulator.gradient, circuit, terms, rows)
     is_near = near(plain().array, 10 * setting.tolerance)
     size = f"{count} rows of {width} qubits"

@@ -6,7 +6,7 @@ gates are left out.
 
 import ctypes
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from ctypes import byref, c_int32, c_int64, c_void_p
 from typing import Any
 
@@ -47,11 +47,21 @@ def _cheapest_form(matrix: NDArray[np.complex128]) -> tuple[int, NDArray[np.comp
     return MATRIX_DENSE, matrix.copy()
 
 
+def _arguments(action: qs.Action) -> tuple[Any, ...]:
+    """A gate as the library takes it. The pointer keeps the entries alive."""
+    form, entries = _cheapest_form(action.matrix)
+    adjoint = 0
+    matrix = (entries.ctypes.data_as(c_void_p), CUDA_C_64F, form, LAYOUT_ROW, adjoint)
+    targets = (_int32s(action.targets), len(action.targets))
+    values = None if all(action.control_values) else _int32s(action.control_values)
+    return *matrix, *targets, _int32s(action.controls), values, len(action.controls)
+
+
 class _Simulation:
     def __init__(self, job: Job) -> None:
         self._library = ctypes.CDLL(job.custatevec)
         self._indices = job.indices
-        self._gates = [(a, *_cheapest_form(a.matrix)) for a in job.circuit.actions()]
+        self._gates = list(map(_arguments, job.circuit.actions()))
         single = job.precision == "single"
         self._data_type = CUDA_C_32F if single else CUDA_C_64F
         self._amplitude: NDArray[Any] = np.empty(1, np.complex64 if single else np.complex128)
@@ -59,29 +69,28 @@ class _Simulation:
         config = self._make("ConfigureStateVectorSingleDevice", self._data_type, width, width, 0, 0)
         self._state = self._make("StateVectorCreateSingleProcess", config, None, 0, None)
 
-    def run(self, fusion: int) -> Trial:
+    def run(self, fusion: int, lone: int = 0) -> Trial:
+        """With `lone`, so many gates at the end get a call each, and only they are timed."""
         # An updater keeps what it has fused, so each run gets a new one.
         item = byref(_ConfigItem(name=DENSE_FUSION_SIZE, value=fusion)) if fusion else None
         config = self._make("ConfigureSVUpdater", self._data_type, item, int(item is not None))
         updater = self._make("SVUpdaterCreate", config, None)
-        for gate in self._gates:
-            self._enqueue(updater, *gate)
+        fused = len(self._gates) - lone
+        for gate in self._gates[:fused]:
+            self._call("SVUpdaterEnqueueMatrix", updater, *gate)
         ms, _ = timed(self._simulate, updater)
+        if lone:
+            ms, _ = timed(self._apply_each, self._gates[fused:])
         self._call("SVUpdaterDestroy", updater)
         return Trial(ms, [self._read(index) for index in self._indices])
 
     def close(self) -> None:
         self._call("StateVectorDestroy", self._state)
 
-    def _enqueue(
-        self, updater: c_void_p, action: qs.Action, form: int, entries: NDArray[np.complex128]
-    ) -> None:
-        adjoint = 0
-        matrix = (c_void_p(entries.ctypes.data), CUDA_C_64F, form, LAYOUT_ROW, adjoint)
-        targets = (_int32s(action.targets), len(action.targets))
-        values = None if all(action.control_values) else _int32s(action.control_values)
-        controls = (_int32s(action.controls), values, len(action.controls))
-        self._call("SVUpdaterEnqueueMatrix", updater, *matrix, *targets, *controls)
+    def _apply_each(self, gates: list[tuple[Any, ...]]) -> None:
+        for gate in gates:
+            self._call("ApplyMatrix", self._state, *gate)
+        self._call("StateVectorSynchronize", self._state)
 
     def _simulate(self, updater: c_void_p) -> None:
         self._call("StateVectorSetZeroState", self._state)
@@ -100,15 +109,18 @@ class _Simulation:
         return handle
 
     def _call(self, function: str, *args: object) -> None:
-        status = self._library[f"custatevecEx{function}"](*args)
+        status = getattr(self._library, f"custatevecEx{function}")(*args)
         if status != 0:
             raise RuntimeError(f"custatevecEx{function} failed with status {status}")
 
 
 @contextmanager
 def runner(job: Job) -> Iterator[Runner]:
-    simulation = _Simulation(job)
-    try:
+    with closing(_Simulation(job)) as simulation:
         yield simulation.run
-    finally:
-        simulation.close()
+
+
+def one_by_one(job: Job, count: int) -> Trial:
+    """Times the last gates of the job's circuit, with a call for each and one wait for all."""
+    with closing(_Simulation(job)) as simulation:
+        return simulation.run(0, count)
