@@ -182,7 +182,7 @@ void bind_state(py::module_& module) {
       .def_property_readonly("passes", &get<&State::passes>, "Those of the latest circuit.")
       .def_property_readonly(
           "timing_ms", [](const State& self) { return to_python(get<&State::timing_ms>(self)); },
-          "The times of the latest circuit and the latest readout.")
+          "The times of the latest circuit and the latest readout. It waits for the device.")
       .def("amplitudes", &amplitudes, "indices"_a,
            "The amplitudes at these indices, whose least significant bit is qubit 0.")
       .def("probabilities", &probabilities, "qubits"_a = py::none(),

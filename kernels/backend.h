@@ -82,6 +82,10 @@ class Backend {
   // Returns when every pass has run.
   virtual void wait(const Poll& poll) = 0;
 
+  // Whether the passes since the last wait() are so short that the device keeps up with the host,
+  // and waiting for them would take longer than they do.
+  virtual bool is_nearly_done() const { return false; }
+
   // Writes zero at the addresses of every row from 2^from_bits up to 2^to_bits.
   virtual void clear(int from_bits, int to_bits) = 0;
 

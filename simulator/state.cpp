@@ -70,6 +70,7 @@ std::size_t State::passes() const {
 
 Timing State::timing_ms() const {
   const std::scoped_lock lock(impl_->mutex);
+  impl_->finish();
   return impl_->timing;
 }
 
@@ -113,7 +114,7 @@ void State::make_room(const Circuit& circuit, bool may_grow_later, const Initial
 void State::run(const Circuit& circuit, const Progress& progress) {
   const Stopwatch watch;
   impl_->passes = impl_->run(circuit, progress);
-  if (!impl_->loan.expired()) data();
+  if (!impl_->loan.expired()) data();  // Borrowers see it in order, and done.
   impl_->timing.simulate = watch.milliseconds();
 }
 
@@ -212,6 +213,7 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
       const Statevector& state = *impl_->amplitudes;
       if (state.engine.device() != Device::kCpu || state.sharded() != nullptr) {
         return impl_->for_pieces(Impl::kPieceBits, progress, [&](std::uint64_t first, int bits) {
+          if (state.sharded() != nullptr) kernels::cpu::claim_pages(piece(first, bits), threads);
           readout.copy(first, bits, piece(first, bits).data());
         });
       }

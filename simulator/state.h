@@ -40,14 +40,15 @@ class State {
   // The parts that ranks hold of it. One, unless it is sharded.
   int shards() const;
 
-  // Of the latest apply() and the latest readout.
+  // Of the latest apply() and the latest readout. timing_ms() waits for the device.
   std::size_t passes() const;
   Timing timing_ms() const;
 
   // Applies the gates of a circuit of at most this width, in place, and leaves out its final
   // measurements. A state vector refuses a circuit that leaves no single state, and a density
   // matrix takes the average over its outcomes. If `progress` stops it, the state is lost, and
-  // later calls say so.
+  // later calls say so. A GPU may still be at work on a few short gates when this returns; each
+  // later call that reads the state, or its time, sees them done.
   void apply(const Circuit& circuit, const Progress& progress = {});
 
   // A density matrix has none.

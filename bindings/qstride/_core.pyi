@@ -553,7 +553,7 @@ class State:
         """Those of the latest circuit."""
     @property
     def timing_ms(self) -> _Timing:
-        """The times of the latest circuit and the latest readout."""
+        """The times of the latest circuit and the latest readout. It waits for the device."""
     def amplitudes(self, indices: _Indices) -> NDArray[np.complex128]:
         """The amplitudes at these indices, whose least significant bit is qubit 0."""
     def probabilities(self, qubits: _Indices | None = None) -> NDArray[np.float64]:

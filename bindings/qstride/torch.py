@@ -6,7 +6,7 @@ the host.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -27,7 +27,7 @@ def _on_host(tensor: torch.Tensor) -> Any:
 
 
 def _dense(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.detach().to(torch.float64).contiguous()
+    return tensor.double().contiguous()
 
 
 @dataclass
@@ -36,36 +36,38 @@ class _Job:
     circuit: Circuit
     observable: Any
     options: dict[str, Any]
+    defaults: Mapping[str, float | None]  # The circuit's parameters.
     names: list[str]  # Of the columns of a table.
-    varying: list[int]  # The columns that need derivatives.
+    varying: Sequence[int]  # The columns that need derivatives.
+
+    def __post_init__(self) -> None:
+        self.in_order = self.names == list(self.defaults)
 
     def params(self, table: torch.Tensor) -> Any:
         rows = _on_host(table)
-        if self.names == list(self.circuit.parameters):
-            return rows
-        return dict(zip(self.names, rows.T, strict=True))
+        return rows if self.in_order else dict(zip(self.names, rows.T, strict=True))
 
     def on_gpu(self, table: torch.Tensor, cotangent: torch.Tensor | None = None) -> Any:
         """The values, or with a cotangent the derivatives. None if the job needs the host."""
-        if table.device != torch.device("cuda", 0) or table.numel() == 0:
+        if not table.is_cuda or table.get_device() != 0 or table.numel() == 0:
             return None
         rows = _dense(table)
-        defaults = self.circuit.parameters
-        order = list(defaults)
-        if self.names != order:
+        if not self.in_order:
             places = {name: place for place, name in enumerate(self.names)}
-            rest = [defaults[name] for name in order if name not in places]
-            if len(self.names) + len(rest) != len(order) or None in rest:
+            rest = [value for name, value in self.defaults.items() if name not in places]
+            if len(self.names) + len(rest) != len(self.defaults) or None in rest:
                 return None  # The host names the parameter at fault.
             rows = torch.cat([rows, rows.new_tensor(rest).expand(len(rows), -1)], 1)
-            rows = _dense(rows[:, [places.setdefault(name, len(places)) for name in order]])
+            rows = _dense(rows[:, [places.setdefault(name, len(places)) for name in self.defaults]])
         weights = None if cotangent is None else _dense(cotangent)
         wrt = None if cotangent is None else self.wrt()
         return self.simulator._on_gpu(
             self.circuit, self.observable, rows, weights, wrt, **self.options
         )
 
-    def wrt(self) -> list[str]:
+    def wrt(self) -> list[str] | None:
+        if self.in_order and len(self.varying) == len(self.names):
+            return None
         return [self.names[column] for column in self.varying]
 
 
@@ -86,7 +88,7 @@ class _Expectation(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, cotangent: torch.Tensor) -> tuple[torch.Tensor, None]:
         (table,), job = ctx.saved_tensors, ctx.job
-        if len(job.circuit) != ctx.ops:
+        if len(job.circuit) != ctx.ops or job.circuit.parameters != job.defaults:
             raise RuntimeError("the circuit has changed since its expectation value was taken")
         return _Derivatives.apply(table, cotangent, job), None
 
@@ -129,6 +131,8 @@ def _evaluate(values: torch.Tensor, job: _Job) -> torch.Tensor:
     if not values.is_floating_point():
         values = values.to(torch.get_default_dtype())
     batch = values.shape[:-1]
+    if len(batch) == 1:  # Each reshape is a step of the backward pass.
+        return _Expectation.apply(values, job)
     found = _Expectation.apply(values.reshape(math.prod(batch), len(job.names)), job)
     return found.reshape(batch + found.shape[1:])
 
@@ -146,8 +150,9 @@ def expectation(
     `params` has a last axis in the order of `circuit.parameters`, or is a dict of tensors and
     numbers that broadcast. All other axes are a batch. `options` are noise, method, shots and seed.
     """
-    names = list(circuit.parameters)
-    varying = list(range(len(names)))
+    defaults = circuit.parameters
+    names = list(defaults)
+    varying: Sequence[int] = range(len(names))
     if isinstance(params, Mapping):
         tensors = [value for value in params.values() if isinstance(value, torch.Tensor)]
         if not tensors:
@@ -164,7 +169,7 @@ def expectation(
             raise InputError(f'the parameter "{twice}" is given twice')
         varying = [place for place, column in enumerate(columns) if column.requires_grad]
         params = torch.stack(torch.broadcast_tensors(*columns), -1)
-    job = _Job(simulator or Simulator(), circuit, observable, options, names, varying)
+    job = _Job(simulator or Simulator(), circuit, observable, options, defaults, names, varying)
     return _evaluate(params, job)
 
 
@@ -219,9 +224,8 @@ class Layer(torch.nn.Module):  # type: ignore[misc]
         values = torch.cat([features, self.weight.expand(*features.shape[:-1], -1)], -1)
         needed = (features.requires_grad, self.weight.requires_grad)
         varying = [place for place, source in enumerate(self._sources) if needed[source >= count]]
-        job = _Job(
-            self.simulator, self.circuit, self.observable, self.options, self._names, varying
-        )
+        task = (self.simulator, self.circuit, self.observable, self.options)
+        job = _Job(*task, self.circuit.parameters, self._names, varying)
         return _evaluate(values.index_select(-1, self._order.to(values.device)), job)
 
     def extra_repr(self) -> str:

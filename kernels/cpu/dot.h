@@ -6,7 +6,7 @@
 namespace qstride::kernels::cpu {
 
 // The sum of conj(bra[i]) ket[i] over two ranges of one size, in double. It does not depend on the
-// number of threads. Past a tile of RunPairs, the columns should be those of order_by_runs().
+// number of threads.
 Complex dot(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads, const Poll& poll);
 
 }  // namespace qstride::kernels::cpu

@@ -4,7 +4,7 @@
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/readout.h"
 #include "kernels/cpu/run_pairs.h"
-#include "kernels/run_order.h"
+#include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -13,11 +13,8 @@ namespace {
 template <class Amplitude, class Out, class Write>
 void gather_runs(LiveAmplitudes<Amplitude> live, const AffineRange& range, Out* out, Team& team,
                  const Poll& poll, Write write) {
-  Vectors items = unit_vectors(static_cast<int>(range.columns.size()));
-  Vectors columns;
-  columns.append(range.columns);
-  if (items.size() > kPairedTileBits) order_by_runs(items, columns);
-  const RunPairs pairs({0, items}, {range.origin, columns});
+  const Vectors items = unit_vectors(static_cast<int>(range.columns.size()));
+  const RunPairs pairs({0, items}, range);
   const auto write_task = [&](Index task, int /*worker*/) {
     pairs.visit(out, live, task,
                 [&](Out* run, auto read) { write(run, pairs.run_length(), read); });

@@ -38,19 +38,22 @@ RunShape::RunShape(std::span<const Index> steps)
 }
 
 RunPairs::RunPairs(const AffineRange& lead, const AffineRange& partners)
-    : lead_(lead),
-      partners_(partners),
-      tile_bits_(std::min(static_cast<int>(lead.columns.size()), kPairedTileBits)),
+    : tile_bits_(std::min(static_cast<int>(lead.columns.size()), kPairedTileBits)),
       reach_(partners.origin) {
   for (const Index column : partners.columns) reach_ |= column;
+  lead_.origin = lead.origin;
+  partners_.origin = partners.origin;
+  lead_.columns.append(lead.columns);
+  partners_.columns.append(partners.columns);
+  if (tiles() > 1) order_by_runs(lead_.columns, partners_.columns);
   Vectors rows;
-  rows.append(lead.columns.first(tile_bits_));
-  cells_.append(partners.columns.first(tile_bits_));
+  rows.append(std::span(lead_.columns).first(tile_bits_));
+  cells_.append(std::span(partners_.columns).first(tile_bits_));
   if (count_leading_units(rows) < tile_bits_) {
     const Vectors items = nearest_first(rows);
     for (int i = 0; i < tile_bits_; ++i) {
-      rows[i] = combine(lead.columns, items[i]);
-      cells_[i] = combine(partners.columns, items[i]);
+      rows[i] = combine(lead_.columns, items[i]);
+      cells_[i] = combine(partners_.columns, items[i]);
     }
   }
   run_bits_ = std::min(count_leading_units(rows), kLongestPairedRunBits);

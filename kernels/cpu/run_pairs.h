@@ -14,7 +14,6 @@
 
 namespace qstride::kernels::cpu {
 
-// The first so many columns of the ranges span a tile, and should be those of order_by_runs().
 inline constexpr int kPairedTileBits = 10;  // Two buffers stay in the first-level cache.
 inline constexpr int kLongestPairedRunBits = 8;
 
@@ -102,7 +101,7 @@ class RunShape {
 
 class RunPairs {
  public:
-  // The columns of both outlive it, and those of the lead are independent.
+  // The columns of the lead are independent.
   RunPairs(const AffineRange& lead, const AffineRange& partners);
 
   Index tasks() const { return (tiles() + kTaskTiles - 1) / kTaskTiles; }
@@ -146,14 +145,21 @@ class RunPairs {
   }
 
  private:
+  // Its first columns span a tile.
+  struct Range {
+    Index origin;
+    Vectors columns;
+  };
+
   static constexpr Index kTaskTiles = 64;
   static constexpr Index kAheadBytes = 4096;  // Of partners, from a prefetch to its use.
 
-  Index tiles() const { return bit(static_cast<int>(lead_.columns.size()) - tile_bits_); }
+  Index tiles() const { return bit(lead_.columns.size() - tile_bits_); }
 
   // The tiles go round, so that those after the last can be prefetched.
-  Index start(const AffineRange& range, Index tile) const {
-    return range.origin ^ combine(range.columns.subspan(tile_bits_), tile & (tiles() - 1));
+  Index start(const Range& range, Index tile) const {
+    return range.origin ^
+           combine(std::span(range.columns).subspan(tile_bits_), tile & (tiles() - 1));
   }
   Index source_start(Index tile) const { return start(partners_, tile); }
 
@@ -203,8 +209,8 @@ class RunPairs {
     }
   }
 
-  AffineRange lead_;
-  AffineRange partners_;
+  Range lead_;
+  Range partners_;
   int tile_bits_;
   int run_bits_ = 0;
   bool buffered_ = false;

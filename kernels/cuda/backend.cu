@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "kernels/cuda/backend.cuh"
 #include "kernels/cuda/calculator.cuh"
@@ -35,16 +36,16 @@ class CudaBackend final : public Backend {
   void use_rows(std::size_t rows) override { shape_.rows = rows; }
 
   void run(const Pass& pass, const Coefficients& coefficients, const Poll& poll) override {
+    const bool was_nearly_done = std::exchange(nearly_done_, false);
     if (run_with_products(pass, coefficients, poll)) return;
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride);
     if (goes_with_launch(encoded, coefficients)) {
       ShortBlob own{};
       encoded.write_blob(coefficients, own.bytes.data());
-      return submit(
-          pass, 0, poll, [](std::byte* /*blob*/) {},
-          [&](std::byte* /*blob*/) {
-            launch(pass, encoded.code(), nullptr, 0, shape_.rows, nullptr, own);
-          });
+      const Turn turn(queue_);
+      launch(pass, encoded.code(), nullptr, 0, shape_.rows, nullptr, own);
+      nearly_done_ = was_nearly_done;
+      return;
     }
     if (coefficients.patches.empty()) {
       return submit(pass, encoded, coefficients, poll,
@@ -72,6 +73,7 @@ class CudaBackend final : public Backend {
   void run_probed(const Pass& pass, const Coefficients& coefficients, std::span<const Probe> probes,
                   std::span<double> sums, const Poll& poll) override {
     if (probes.empty()) return run(pass, coefficients, poll);
+    nearly_done_ = false;
     const EncodedPass encoded(target_, shape_, pass, coefficients.row_stride, probes);
     const auto& code = std::get<TileCode>(encoded.code());
     submit(
@@ -92,7 +94,10 @@ class CudaBackend final : public Backend {
     const OnCard card;
     record(finished_, queue_.stream());
     spin_until(poll, [&] { return has_happened(finished_); });
+    nearly_done_ = true;
   }
+
+  bool is_nearly_done() const override { return nearly_done_; }
 
   void clear(int from_bits, int to_bits) override {
     const Turn turn(queue_);
@@ -183,10 +188,9 @@ class CudaBackend final : public Backend {
   using OnBlob = std::function<void(std::byte*)>;
   void submit(const Pass& pass, std::size_t bytes, const Poll& poll, const OnBlob& write,
               const OnBlob& start, const std::function<void()>& then = {}) {
-    const bool ahead = bytes > 0 && card_is_slower(pass.address_bits);
     spin_until(poll, [&] {
       const Turn turn(queue_);
-      if (!queue_.try_submit(bytes, ahead, write, start)) return false;
+      if (!queue_.try_submit(bytes, card_is_slower(pass.address_bits), write, start)) return false;
       if (then) then();
       return true;
     });
@@ -255,6 +259,7 @@ class CudaBackend final : public Backend {
   std::shared_ptr<std::byte> memory_;  // It is freed only after the passes that still use it.
   CardCalculator calculator_{queue_};
   Event finished_ = make_event();
+  bool nearly_done_ = false;
 };
 
 }  // namespace

@@ -92,8 +92,11 @@ void Queue::download(std::size_t items, std::size_t item_bytes, void* out, const
       }
       record(slot.free, stream());
     }
-    // Fresh pages are slow to touch, and the wait for the first batch is otherwise idle.
-    if (copied == 0) cpu::claim_pages({part_of(0), items * item_bytes}, threads, true);
+    // Fresh pages are slow to touch, and the wait for the first batches is otherwise idle.
+    if (copied == 0) {
+      cpu::claim_pages({part_of(0), items * item_bytes}, threads,
+                       /*even_alone=*/started == batches);
+    }
     const std::size_t last = std::min(batches, copied + kTogether) - 1;
     check(cudaEventSynchronize(slots_[last % kSlots].free.get()), "reading the state");
     cpu::copy_bytes(part_of(copied), slots_[copied % kSlots].host,

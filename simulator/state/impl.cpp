@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "kernels/cuda/gpu.h"
 #include "simulator/circuit_gates.h"
@@ -74,13 +75,22 @@ std::size_t State::Impl::run(const Circuit& circuit, const Progress& progress) {
   } else {
     count = amplitudes->run(std::ref(gates), poll);
   }
-  amplitudes->backend->wait(poll);
+  is_running = amplitudes->backend->is_nearly_done();
+  if (!is_running) amplitudes->backend->wait(poll);
   lost = false;
   return count;
 }
 
+void State::Impl::finish() {
+  if (!std::exchange(is_running, false)) return;
+  const Stopwatch watch;
+  amplitudes->backend->wait({});
+  timing.simulate += watch.milliseconds();
+}
+
 Statevector& State::Impl::written() {
   if (state().map.live_bits == 0) run(Circuit(1), {});
+  finish();
   wait_for_borrowers();
   return *amplitudes;
 }

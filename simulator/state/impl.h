@@ -48,7 +48,10 @@ struct State::Impl {
   // Returns the number of passes.
   std::size_t run(const Circuit& circuit, const Progress& progress);
 
-  // The same, ready to be read.
+  // Waits for a circuit that run() left to the device, and adds that to its time.
+  void finish();
+
+  // The state, ready to be read.
   Statevector& written();
 
   // Work on an exported array may be queued on any stream.
@@ -118,6 +121,7 @@ struct State::Impl {
   Wires wires;
   std::unique_ptr<Statevector> amplitudes;  // From their first use.
   Action lone_gate;                         // Kept for its memory.
+  bool is_running = false;                  // Whether the latest circuit was not waited for.
   bool lost = false;
   bool normalised = false;   // Rounding lets the trace of a density matrix drift.
   std::weak_ptr<void> loan;  // Lives as long as any exported array.

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "kernels/cpu/dot.h"
-#include "kernels/cpu/run_pairs.h"
 #include "kernels/cuda/measures.h"
 #include "kernels/run_order.h"
 #include "simulator/state/support.h"
@@ -40,7 +39,10 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   Vectors bra_columns = shared.directions;
   Vectors ket_columns;
   for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
-  if (bra.engine.device() == Device::kGpu || bra_columns.size() > kernels::cpu::kPairedTileBits) {
+  const bool in_place = bra.engine.device() == ket.engine.device() && bra.sharded() == nullptr &&
+                        ket.sharded() == nullptr;
+  // The CPU's kernel finds its own order.
+  if (!in_place || bra.engine.device() == Device::kGpu) {
     kernels::order_by_runs(bra_columns, ket_columns);
   }
 
@@ -53,8 +55,7 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
     return place.on_gpu ? kernels::cuda::dot(left, right)
                         : kernels::cpu::dot(left, right, place.threads, poll);
   };
-  if (bra.engine.device() == ket.engine.device() && bra.sharded() == nullptr &&
-      ket.sharded() == nullptr) {
+  if (in_place) {
     return dot(bra.row(0), {shared.origin, bra_columns}, ket.row(0),
                {kernels::value_at(ket_bits, shared.origin), ket_columns}, progress);
   }

@@ -9,7 +9,7 @@
 #include "kernels/cpu/dot.h"
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/cpu/readout.h"
-#include "kernels/run_order.h"
+#include "kernels/subspace.h"
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -83,7 +83,6 @@ TYPED_TEST(Runs, AreMultipliedItemByItemWhateverTheThreads) {
   for (int round = 0; round < this->kRounds; ++round) {
     Vectors bra_columns = this->draw_columns(this->bits_of_round(round));
     Vectors ket_columns = round % 5 == 0 ? bra_columns : this->draw_columns(bra_columns.size());
-    if (round % 7 != 0) order_by_runs(bra_columns, ket_columns);
     const AmplitudeRange bra{
         this->memory_.data(), this->kPrecision, {this->draw_origin(), bra_columns}};
     const AmplitudeRange ket{wide.data(), Precision::kDouble, {this->draw_origin(), ket_columns}};

@@ -42,6 +42,26 @@ def test_probabilities(pair, atol):
     assert_near(state.probabilities(), abs(expected) ** 2, atol)
 
 
+@pytest.mark.parametrize("width", [3, 15])
+def test_every_call_sees_the_gates_that_were_applied_one_by_one(sim, atol, width):
+    """A GPU is not waited for after such a gate."""
+    whole = qs.Circuit(width)
+    scramble(whole)
+    state = sim.state(whole)
+    readers = [
+        lambda: state.numpy(),
+        lambda: state.amplitudes(range(2**width)),
+        lambda: np.from_dlpack(state, device="cpu", copy=True),
+        lambda: qs.Simulator("cpu").state(qs.Circuit(width), initial_state=state).numpy(),
+        lambda: state.timing_ms["simulate"] > 0 and state.numpy(),
+    ]
+    for read in readers:
+        for turn in range(40):
+            state.apply(qs.Circuit(width).ry(0.1 * turn, turn % width))
+            whole.ry(0.1 * turn, turn % width)
+        assert_near(read(), qs.Simulator("cpu").state(whole).numpy(), 10 * atol)
+
+
 def test_apply_works_in_place_and_sampling_changes_nothing(pair, atol):
     state, expected = pair
     assert state.sample(100, seed=3).counts == state.sample(100, seed=3).counts

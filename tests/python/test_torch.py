@@ -138,7 +138,8 @@ def test_refusals(torch, qt, circuit):
     values = torch.ones(3, requires_grad=True)
     with pytest.raises(RuntimeError, match="first derivatives only"):
         torch.autograd.functional.hessian(lambda row: qt.expectation(circuit, "Z0", row), values)
-    found = qt.expectation(circuit, "Z0", values)
-    circuit.x(0)
-    with pytest.raises(RuntimeError, match="the circuit has changed"):
-        found.backward()
+    for change in (lambda: circuit.x(0), lambda: circuit.add_parameter("late", 1)):
+        found = qt.expectation(circuit, "Z0", values)
+        change()
+        with pytest.raises(RuntimeError, match="the circuit has changed"):
+            found.backward()
