@@ -42,7 +42,7 @@ def test_probabilities(pair, atol):
     assert_near(state.probabilities(), abs(expected) ** 2, atol)
 
 
-@pytest.mark.parametrize("width", [3, 15])
+@pytest.mark.parametrize("width", [4, 15])
 def test_every_call_sees_the_gates_that_were_applied_one_by_one(sim, atol, width):
     """A GPU is not waited for after such a gate."""
     whole = qs.Circuit(width)
