@@ -115,8 +115,8 @@ class Trajectory(Walker):
         log = state.log_of_measurement_results if has_records else {}
         bits = {key: np.array(value, np.uint8) for key, value in log.items()}
         result = cirq.StateVectorTrialResult(self._values, bits, state)
-        # Cirq's own property normalises a copy, which doubles the memory and reads it five times.
-        result.final_state_vector = _normalised(state.target_tensor.reshape(-1))
+        # Before Cirq 1.8 this is a cached property, which would normalise a copy of the state.
+        vars(result)["final_state_vector"] = _normalised(state.target_tensor.reshape(-1))
         return result
 
     def _draw(self, weights: NDArray[np.float64]) -> int:
