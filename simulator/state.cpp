@@ -213,7 +213,6 @@ void State::copy_to(std::span<std::byte> out, const Progress& progress) const {
       const Statevector& state = *impl_->amplitudes;
       if (state.engine.device() != Device::kCpu || state.sharded() != nullptr) {
         return impl_->for_pieces(Impl::kPieceBits, progress, [&](std::uint64_t first, int bits) {
-          if (state.sharded() != nullptr) kernels::cpu::claim_pages(piece(first, bits), threads);
           readout.copy(first, bits, piece(first, bits).data());
         });
       }

@@ -65,8 +65,9 @@ Run run_task(const std::string& task, const Simulator& simulator, const Circuit&
   if (task != "apply") throw InputError("the task is state, apply, build or counts, not " + task);
   State state = simulator.state(circuit_of(std::span(specs).first(specs.size() - numbers[0])));
   std::vector<Circuit> lone;
-  for (const GateSpec& gate : std::span(specs).last(numbers[0]))
+  for (const GateSpec& gate : std::span(specs).last(numbers[0])) {
     lone.push_back(circuit_of({&gate, 1}));
+  }
   Run run = time_of([&] {
     for (const Circuit& gate : lone) state.apply(gate);
     state.timing_ms();  // It waits for a card.

@@ -69,23 +69,30 @@ class _Simulation:
         config = self._make("ConfigureStateVectorSingleDevice", self._data_type, width, width, 0, 0)
         self._state = self._make("StateVectorCreateSingleProcess", config, None, 0, None)
 
-    def run(self, fusion: int, lone: int = 0) -> Trial:
-        """With `lone`, so many gates at the end get a call each, and only they are timed."""
+    def run(self, fusion: int) -> Trial:
+        return self._trial(self._run_fused(self._gates, fusion))
+
+    def one_by_one(self, count: int) -> Trial:
+        self._run_fused(self._gates[:-count], 0)
+        ms, _ = timed(self._apply_each, self._gates[-count:])
+        return self._trial(ms)
+
+    def close(self) -> None:
+        self._call("StateVectorDestroy", self._state)
+
+    def _trial(self, ms: float) -> Trial:
+        return Trial(ms, [self._read(index) for index in self._indices])
+
+    def _run_fused(self, gates: list[tuple[Any, ...]], fusion: int) -> float:
         # An updater keeps what it has fused, so each run gets a new one.
         item = byref(_ConfigItem(name=DENSE_FUSION_SIZE, value=fusion)) if fusion else None
         config = self._make("ConfigureSVUpdater", self._data_type, item, int(item is not None))
         updater = self._make("SVUpdaterCreate", config, None)
-        fused = len(self._gates) - lone
-        for gate in self._gates[:fused]:
+        for gate in gates:
             self._call("SVUpdaterEnqueueMatrix", updater, *gate)
         ms, _ = timed(self._simulate, updater)
-        if lone:
-            ms, _ = timed(self._apply_each, self._gates[fused:])
         self._call("SVUpdaterDestroy", updater)
-        return Trial(ms, [self._read(index) for index in self._indices])
-
-    def close(self) -> None:
-        self._call("StateVectorDestroy", self._state)
+        return ms
 
     def _apply_each(self, gates: list[tuple[Any, ...]]) -> None:
         for gate in gates:
@@ -123,4 +130,4 @@ def runner(job: Job) -> Iterator[Runner]:
 def one_by_one(job: Job, count: int) -> Trial:
     """Times the last gates of the job's circuit, with a call for each and one wait for all."""
     with closing(_Simulation(job)) as simulation:
-        return simulation.run(0, count)
+        return simulation.one_by_one(count)

@@ -8,6 +8,7 @@
 #include "kernels/cuda/measures.h"
 #include "kernels/cuda/pool.cuh"
 #include "kernels/cuda/readout.cuh"
+#include "kernels/run_order.h"
 
 namespace qstride::kernels::cuda {
 namespace {
@@ -65,9 +66,9 @@ __global__ void __launch_bounds__(kReadoutThreads, 4)
 }
 
 template <class Visit>
-void with_side(const AmplitudeRange& side, Visit visit) {
+void with_side(const AmplitudeRange& side, const Vectors& columns, Visit visit) {
   with_amplitudes(side.precision, const_cast<void*>(side.amplitudes), [&]<class Amp>(Amp* state) {
-    visit(DotSide<Amp>{state, side.range.origin, Masks(side.range.columns)});
+    visit(DotSide<Amp>{state, side.range.origin, Masks(columns)});
   });
 }
 
@@ -76,12 +77,17 @@ void with_side(const AmplitudeRange& side, Visit visit) {
 Complex dot(const AmplitudeRange& bra, const AmplitudeRange& ket) {
   const auto own_stream = static_cast<cudaStream_t>(stream());
   const OnCard card;
-  const int beyond_tile = std::max(0, static_cast<int>(bra.range.columns.size()) - kDotTileBits);
+  Vectors bra_columns;
+  Vectors ket_columns;
+  bra_columns.append(bra.range.columns);
+  ket_columns.append(ket.range.columns);
+  order_by_runs(bra_columns, ket_columns);
+  const int beyond_tile = std::max(0, bra_columns.size() - kDotTileBits);
   const int block_bits = std::min(beyond_tile, kMostDotBlockBits);
   std::vector<Complex> parts(bit(block_bits));
   const auto on_card = borrow(parts.size() * sizeof(Complex), own_stream);
-  with_side(bra, [&](const auto& bras) {
-    with_side(ket, [&](const auto& kets) {
+  with_side(bra, bra_columns, [&](const auto& bras) {
+    with_side(ket, ket_columns, [&](const auto& kets) {
       dot_parts<<<parts.size(), kReadoutThreads, 0, own_stream>>>(
           bras, kets, beyond_tile - block_bits, reinterpret_cast<double2*>(on_card.get()));
     });

@@ -13,8 +13,7 @@
 
 namespace qstride::kernels::cuda {
 
-// The sum of conj(bra[i]) ket[i] over two ranges of one size. The first ten columns should span as
-// long runs of both as they can.
+// The sum of conj(bra[i]) ket[i] over two ranges of one size. The bra's columns are independent.
 Complex dot(const AmplitudeRange& bra, const AmplitudeRange& ket);
 
 // Starts the product of a matrix with at least so many columns in its range, and so many of them

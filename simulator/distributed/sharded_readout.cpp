@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "kernels/cpu/pages.h"
 #include "simulator/distributed/sharded_backend.h"
 #include "simulator/readout.h"
 
@@ -42,6 +43,7 @@ void ShardedBackend::gather(int live_bits, const AffineRange& range, void* out) 
   Subspace reached;
   for (const Index column : columns) reached.add(column >> place_bits());
   const std::size_t bytes = amplitude_bytes(engine_.precision()) << columns.size();
+  kernels::cpu::claim_pages({static_cast<std::byte*>(out), bytes}, engine_.threads());
   if (holds_copy() || !reached.contains(origin >> place_bits())) {
     std::memset(out, 0, bytes);
   } else {

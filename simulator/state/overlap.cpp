@@ -39,12 +39,6 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
   Vectors bra_columns = shared.directions;
   Vectors ket_columns;
   for (const Index step : bra_columns) ket_columns.push_back(kernels::flips(ket_bits, step));
-  const bool in_place = bra.engine.device() == ket.engine.device() && bra.sharded() == nullptr &&
-                        ket.sharded() == nullptr;
-  // The CPU's kernel finds its own order.
-  if (!in_place || bra.engine.device() == Device::kGpu) {
-    kernels::order_by_runs(bra_columns, ket_columns);
-  }
 
   Workplace place = Workplace::of(bra.engine);
   place.on_gpu &= ket.engine.device() == Device::kGpu;
@@ -55,12 +49,14 @@ std::complex<double> inner_product(const Statevector& bra, const Wires& bra_wire
     return place.on_gpu ? kernels::cuda::dot(left, right)
                         : kernels::cpu::dot(left, right, place.threads, poll);
   };
-  if (in_place) {
+  if (bra.engine.device() == ket.engine.device() && bra.sharded() == nullptr &&
+      ket.sharded() == nullptr) {
     return dot(bra.row(0), {shared.origin, bra_columns}, ket.row(0),
                {kernels::value_at(ket_bits, shared.origin), ket_columns}, progress);
   }
 
   // Shards, and states on two devices, first bring each piece to one place.
+  kernels::order_by_runs(bra_columns, ket_columns);
   const int bits = std::min(bra_columns.size(), place.piece_bits());
   Vectors between;
   between.append(std::span<const Index>(bra_columns).subspan(bits));
