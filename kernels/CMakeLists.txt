@@ -7,7 +7,8 @@ if(QSTRIDE_CUDA)
     cuda/backend.cu cuda/card.cu cuda/direct_kernel.cu cuda/gather.cu cuda/marginal.cu
     cuda/calculator.cu cuda/pool.cu cuda/probe_sums.cu cuda/product_kernel.cu
     cuda/queue.cu cuda/correlate.cu cuda/sample.cu cuda/survey_kernel.cu cuda/tile_kernel.cu)
-  list(APPEND sources cuda/dot.cu cuda/gram.cu cuda/spectrum.cu cuda/transport.cu)
+  list(APPEND sources cuda/dot.cu cuda/gram.cu cuda/spectrum.cu cuda/state_memory.cu
+    cuda/transport.cu)
   # Only the header: the library is loaded when ranks first exchange amplitudes.
   find_path(QSTRIDE_NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
   if(QSTRIDE_NCCL_INCLUDE_DIR)

@@ -10,6 +10,7 @@
 #include "kernels/cuda/pool.cuh"
 #include "kernels/cuda/product_kernel.cuh"
 #include "kernels/cuda/readout.cuh"
+#include "kernels/cuda/state_memory.cuh"
 
 namespace qstride::kernels::cuda {
 namespace {
@@ -170,7 +171,7 @@ class CudaBackend final : public Backend {
  private:
   std::shared_ptr<std::byte> allocate(std::size_t bytes) const {
     if (shape_.brief && bytes <= kPoolKeptBytes / 2) return borrow(bytes, queue_.stream());
-    return make_device_memory(bytes);
+    return state_memory(bytes);
   }
 
   // Than the host that plans the passes, for one that visits so many address bits.

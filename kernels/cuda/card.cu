@@ -9,6 +9,7 @@
 #include "kernels/cuda/card.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/pool.cuh"
+#include "kernels/cuda/state_memory.cuh"
 #include "kernels/cuda/support.h"
 #include "kernels/library.h"
 #include "kernels/ranks/launch.h"
@@ -117,6 +118,7 @@ const Card& card() { return Context::get().card; }
 std::uint64_t free_bytes() {
   Context::get();
   const OnCard on_card;
+  free_spare_state_memory();
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for free memory");

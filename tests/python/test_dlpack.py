@@ -82,6 +82,21 @@ def test_work_on_the_consumers_stream_ends_before_the_state_changes(library, own
         assert own_sim.run(qs.Circuit(16), 1, initial_state=late).counts == {f"{9:016b}": 1}
 
 
+def test_a_late_write_to_a_dropped_state_does_not_reach_the_next(library, own_sim):
+    if library.name != "torch-gpu":
+        pytest.skip("needs PyTorch's streams")
+    torch, circuit = library.module, qs.Circuit(16).x(3)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        array = torch.from_dlpack(own_sim.state(circuit))
+        array.fill_(0)  # Loading its kernel may wait for the card.
+        torch.cuda._sleep(50_000_000)
+        array.fill_(7)
+        del array
+    state = own_sim.state(circuit, initial_state=np.eye(1, 2**16)[0])
+    torch.cuda.synchronize()
+    assert np.flatnonzero(state.numpy()).tolist() == [8]
+
+
 @pytest.mark.parametrize("method", ["auto", "density"])
 def test_an_array_outlives_a_state_that_was_stopped(method):
     def stop(*_):

@@ -126,6 +126,15 @@ def test_what_a_sweep_keeps_for_the_next_counts_as_free(leave_free):
     assert sim.state(ghz(25)).expectation("Z0 Z24") == pytest.approx(1)
 
 
+def test_the_memory_of_a_dropped_state_serves_one_of_another_size(leave_free):
+    leave_free(256 * MIB + 60 * MIB)
+    sim = qs.Simulator("gpu")
+    sim.run(ghz(23))
+    assert sim.state(ghz(24)).expectation("Z0 Z23") == pytest.approx(1)
+    sim.run(ghz(23))
+    assert sim.plan(ghz(24)).fits
+
+
 def test_threads_that_overfill_the_card_get_a_state_or_an_error(leave_free):
     leave_free(2 * 256 * MIB + 100 * MIB)
 
