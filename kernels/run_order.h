@@ -7,6 +7,13 @@
 
 namespace qstride::kernels {
 
+// How many directions, from the first, make a run of neighbours in order.
+inline int count_leading_units(std::span<const Index> directions) {
+  int count = 0;
+  while (count < std::ssize(directions) && directions[count] == bit(count)) ++count;
+  return count;
+}
+
 // Directions among the items, in the order of how far they move the address.
 inline Vectors nearest_first(std::span<const Index> columns) {
   Basis basis;

@@ -9,4 +9,8 @@ namespace qstride::kernels::cpu {
 // number of threads.
 Complex dot(const AmplitudeRange& bra, const AmplitudeRange& ket, int threads, const Poll& poll);
 
+// The sum of the squared moduli of packed amplitudes, whose count is a power of two.
+double weight(const void* amplitudes, Precision precision, Index count, int threads,
+              const Poll& poll);
+
 }  // namespace qstride::kernels::cpu

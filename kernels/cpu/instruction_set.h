@@ -43,6 +43,7 @@ struct RunKernel {
 
   void (*add_products)(Run bras, Run kets, Index count, ProductSums&);
   void (*add_products_with_double)(Run bras, const Complex* kets, Index count, ProductSums&);
+  double (*weigh)(Run, Index count);
   void (*write_probabilities)(Run, Index count, double* out);
 };
 

@@ -21,12 +21,6 @@ bool overfills_a_set(std::span<const Index> steps) {
          kWayBits;
 }
 
-int count_leading_units(std::span<const Index> directions) {
-  int count = 0;
-  while (count < std::ssize(directions) && directions[count] == bit(count)) ++count;
-  return count;
-}
-
 }  // namespace
 
 RunShape::RunShape(std::span<const Index> steps)

@@ -10,7 +10,6 @@
 #include "gates/errors.h"
 #include "kernels/cpu/dot.h"
 #include "kernels/cuda/gpu.h"
-#include "kernels/subspace.h"
 #include "simulator/state/array.h"
 #include "simulator/state/npy_reader.h"
 #include "simulator/state/pieces.h"
@@ -47,15 +46,12 @@ int qubits_of_shape(const tensor::Extents& extents) {
 double sum_of_squares(const tensor::ConstView& array, const Workplace& place,
                       const Progress& progress) {
   if (const auto precision = precision_of_packed(array.layout); precision && !place.on_gpu) {
-    const auto size = static_cast<std::uint64_t>(array.layout.extents[0]);
-    const kernels::Vectors columns = kernels::unit_vectors(
-        std::countr_zero(size) * static_cast<int>(array.layout.extents.size()));
-    const kernels::AmplitudeRange all{array.data, *precision, {0, columns}};
-    return kernels::cpu::dot(all, all, place.threads,
-                             [&](double /*share*/) {
-                               if (progress) progress(0);
-                             })
-        .real();
+    const tensor::Extents& extents = array.layout.extents;
+    const std::int64_t count = extents[0] * (extents.size() == 2 ? extents[1] : 1);
+    return kernels::cpu::weight(array.data, *precision, count, place.threads,
+                                [&](double /*share*/) {
+                                  if (progress) progress(0);
+                                });
   }
   const WorkArray sum = WorkArray::zeros(place, {});
   tensor::View real_part = sum.view();

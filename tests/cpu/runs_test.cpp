@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -98,6 +99,25 @@ TYPED_TEST(Runs, AreMultipliedItemByItemWhateverTheThreads) {
   }
 }
 
+TYPED_TEST(Runs, AreSummedStraightThroughWhereTheyArePacked) {
+  const std::vector<Complex> wide(this->memory_.rbegin(), this->memory_.rend());
+  for (const int bits : {0, 3, 11, kMemoryBits}) {
+    Complex product = 0;
+    double squares = 0;
+    for (Index i = 0; i < bit(bits); ++i) {
+      product += std::conj(Complex(this->memory_[i])) * wide[i];
+      squares += probability(this->memory_[i]);
+    }
+    const Vectors columns = unit_vectors(bits);
+    const Complex found = dot({this->memory_.data(), this->kPrecision, {0, columns}},
+                              {wide.data(), Precision::kDouble, {0, columns}}, 3, {});
+    EXPECT_LT(std::abs(found - product), 1e-9) << bits;
+    EXPECT_NEAR(weight(this->memory_.data(), this->kPrecision, bit(bits), 3, {}) / squares, 1,
+                1e-12)
+        << bits;
+  }
+}
+
 TYPED_TEST(Runs, HaveOneArithmeticInEveryInstructionSet) {
   const auto* const bras = this->memory_.data() + 1;
   const auto* const kets = bras + 100;
@@ -114,6 +134,8 @@ TYPED_TEST(Runs, HaveOneArithmeticInEveryInstructionSet) {
         EXPECT_NEAR(squared[i], probability(bras[i]), 1e-15) << set.name;
       }
       EXPECT_LT(std::abs(sums.value() - expected), 1e-13) << set.name << ", " << count;
+      EXPECT_NEAR(kernel.weigh(bras, count), std::reduce(squared.begin(), squared.end()), 1e-13)
+          << set.name << ", " << count;
     }
   }
 }

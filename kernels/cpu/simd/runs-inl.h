@@ -64,6 +64,32 @@ void add_products(const std::complex<BraReal>* bras, const std::complex<KetReal>
 }
 
 template <class Real>
+double weigh(const std::complex<Real>* run, Index count) {
+  Index i = 0;
+  double sum = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr Index kWidth = kLanes<double>;
+  constexpr int kChains = 8;
+  const Tag<double> tag;
+  Vector<double> chains[kChains];
+#pragma GCC unroll 8
+  for (Vector<double>& chain : chains) chain = hn::Zero(tag);
+  for (; i + kChains * kWidth / 2 <= count; i += kChains * kWidth / 2) {
+#pragma GCC unroll 8
+    for (int k = 0; k < kChains; ++k) {
+      const Vector<double> parts = load_widened(run + i, k * kWidth);
+      chains[k] = hn::MulAdd(parts, parts, chains[k]);
+    }
+  }
+#pragma GCC unroll 8
+  for (int k = 1; k < kChains; ++k) chains[0] = hn::Add(chains[0], chains[k]);
+  sum = hn::GetLane(hn::SumOfLanes(tag, chains[0]));
+#endif
+  for (; i < count; ++i) sum += probability(run[i]);
+  return sum;
+}
+
+template <class Real>
 void write_probabilities(const std::complex<Real>* run, Index count, double* out) {
   Index i = 0;
 #if HWY_TARGET != HWY_SCALAR
@@ -81,7 +107,8 @@ void write_probabilities(const std::complex<Real>* run, Index count, double* out
 
 template <class Real>
 RunKernel<Real> run_kernel() {
-  return {&add_products<Real, Real>, &add_products<Real, double>, &write_probabilities<Real>};
+  return {&add_products<Real, Real>, &add_products<Real, double>, &weigh<Real>,
+          &write_probabilities<Real>};
 }
 
 }  // namespace qstride::kernels::cpu::HWY_NAMESPACE
