@@ -2,12 +2,14 @@
 // state, then a scan of one chunk.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
+#include "kernels/cpu/cumulative.h"
+#include "kernels/cpu/parity_tables.h"
 #include "kernels/cpu/readout.h"
-#include "kernels/random.h"
 
 namespace qstride::kernels::cpu {
 namespace {
@@ -17,9 +19,6 @@ constexpr Index kMaxChunks = bit(20);
 
 // In a state no larger, each amplitude is a chunk.
 constexpr Index kFewAmplitudes = bit(12);
-
-// So many shots search in step, without branches, and their cache misses overlap.
-constexpr Index kBatch = 32;
 
 // Probabilities are summed a group at a time, which vectorises.
 constexpr Index kGroup = 16;
@@ -88,45 +87,26 @@ void sample(std::span<const std::complex<Real>> live, std::uint64_t seed,
             std::span<const Parity> outcome, std::span<std::uint64_t> out, Team& team) {
   const Index chunk =
       live.size() <= kFewAmplitudes ? 1 : std::max(kGroup, live.size() / kMaxChunks);
-  const std::vector<double> sums = running_sums(live, chunk, team);
-  // Below the total, the search always ends at a chunk that has weight.
-  const double highest = std::nextafter(sums.back(), 0.0);
-
-  struct Batch {
-    std::array<double, kBatch> targets;
-    std::array<Index, kBatch> chunks;
-    Index count = 0;
-  };
-  const auto search = [&](Index shot, Index last, Batch& batch) {
-    const Index count = batch.count = shot < last ? std::min(kBatch, last - shot) : 0;
-    for (Index i = 0; i < count; ++i) {
-      batch.targets[i] = std::min(uniform(seed, shot + i) * sums.back(), highest);
-      batch.chunks[i] = 0;
-    }
-    for (Index half = (sums.size() - 1) / 2; half > 0 && count > 0; half /= 2) {
-      for (Index i = 0; i < count; ++i) {
-        const bool is_above = sums[batch.chunks[i] + half] <= batch.targets[i];
-        batch.chunks[i] += half * static_cast<Index>(is_above);
-      }
-    }
-  };
+  const Cumulative chunks(running_sums(live, chunk, team), out.size(), team);
+  const ParityTables outcome_at(outcome, std::countr_zero(live.size()));
   // The chunks of the next batch are on their way while those of this one are scanned.
   team.split(out.size(), chunk + kGroup, [&](Index first, Index last) {
-    std::array<Batch, 2> batches;
-    search(first, last, batches[0]);
-    for (Index shot = first, turn = 0; shot < last; shot += kBatch, turn ^= 1) {
-      const Batch& now = batches[turn];
-      Batch& next = batches[turn ^ 1];
-      search(shot + kBatch, last, next);
+    std::array<Cumulative::Batch, 2> batches;
+    chunks.draw(seed, first, last, batches[0]);
+    for (Index shot = first, turn = 0; shot < last; shot += Cumulative::kBatch, turn ^= 1) {
+      const Cumulative::Batch& now = batches[turn];
+      Cumulative::Batch& next = batches[turn ^ 1];
+      chunks.draw(seed, shot + Cumulative::kBatch, last, next);
       for (Index i = 0; i < now.count; ++i) {
-        Index address = now.chunks[i] * chunk;
+        Index address = now.items[i] * chunk;
         if (chunk > 1) {
           for (Index at = 0; i < next.count && at < kGroup; at += 64 / sizeof(live[0])) {
-            __builtin_prefetch(&live[next.chunks[i] * chunk + at]);
+            __builtin_prefetch(&live[next.items[i] * chunk + at]);
           }
-          address += find_in_chunk(&live[address], chunk, now.targets[i] - sums[now.chunks[i]]);
+          address +=
+              find_in_chunk(&live[address], chunk, now.targets[i] - chunks.before(now.items[i]));
         }
-        out[shot + i] = value_at(outcome, address);
+        out[shot + i] = outcome_at(address);
       }
     }
   });
