@@ -2,7 +2,8 @@ qstride_module(kernels_cpu
   SOURCES
     buffer.cpp compile.cpp cpu.cpp expand.cpp gather.cpp host.cpp instruction_set.cpp marginal.cpp
     direct.cpp gram.cpp pages.cpp pair_sums.cpp thin_gram.cpp run_pairs.cpp wide_tile.cpp
-    correlate.cpp cumulative.cpp dot.cpp pass_runner.cpp probe_sweep.cpp sample.cpp team.cpp tridiagonal.cpp
+    correlate.cpp cumulative.cpp dot.cpp pass_runner.cpp probe_sweep.cpp
+    sample.cpp team.cpp tridiagonal.cpp
   LINKS qstride_kernels_ranks Threads::Threads)
 
 # It includes itself once for each instruction set.

@@ -28,7 +28,7 @@ int card_number();
 
 const Card& card();
 
-// What is left for amplitudes.
+// What is left for amplitudes. It frees the memory that was kept from a dropped state.
 std::uint64_t free_bytes();
 
 // The largest tile and the fastest steps that the card has.

@@ -32,7 +32,10 @@ std::shared_ptr<std::byte> borrow(std::size_t bytes, cudaStream_t stream, int de
   if (bytes == 0) return nullptr;
   const OnCard card(device);
   void* memory = nullptr;
-  if (const auto status = cudaMallocFromPoolAsync(&memory, bytes, pool_of(device), stream)) {
+  const auto allocate = [&] {
+    return cudaMallocFromPoolAsync(&memory, bytes, pool_of(device), stream);
+  };
+  if (const auto status = making_room(allocate)) {
     check(status,
           ("allocating " + format_bytes(static_cast<double>(bytes)) + " of work space").c_str());
   }

@@ -8,6 +8,7 @@
 
 #include "kernels/cuda/check.cuh"
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/state_memory.cuh"
 
 namespace qstride::kernels::cuda {
 
@@ -30,7 +31,7 @@ using Event = std::unique_ptr<CUevent_st, Release<cudaEventDestroy>>;
 
 inline DeviceMemory make_device_memory(std::size_t bytes) {
   std::byte* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocating device memory");
+  check(making_room([&] { return cudaMalloc(&memory, bytes); }), "allocating device memory");
   return DeviceMemory(memory);
 }
 

@@ -135,6 +135,14 @@ def test_the_memory_of_a_dropped_state_serves_one_of_another_size(leave_free):
     assert sim.plan(ghz(24)).fits
 
 
+def test_the_memory_of_a_dropped_state_serves_a_sweep(leave_free):
+    leave_free(256 * MIB + 100 * MIB)
+    sim = qs.Simulator("gpu")
+    sim.run(ghz(23))
+    turned, angles = ghz(24).rx(qs.Parameter("t"), 0), np.arange(2.0)
+    assert sim.expectation(turned, "Z0 Z23", {"t": angles}) == pytest.approx(np.cos(angles))
+
+
 def test_threads_that_overfill_the_card_get_a_state_or_an_error(leave_free):
     leave_free(2 * 256 * MIB + 100 * MIB)
 
