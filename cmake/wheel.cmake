@@ -7,6 +7,8 @@ function(qstride_add_to_wheel target destination site_packages)
     set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH
       "$ORIGIN/${site_packages}/nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib"
       "$ORIGIN/${site_packages}/nvidia/nccl/lib")
+    # Otherwise CMake reserves room for that path with empty entries, which mean the working folder.
+    set_property(TARGET ${target} PROPERTY BUILD_WITH_INSTALL_RPATH ON)
   endif()
   install(TARGETS ${target} DESTINATION ${destination} COMPONENT wheel EXCLUDE_FROM_ALL)
 endfunction()
