@@ -50,13 +50,13 @@ if(QSTRIDE_MPI AND MPIEXEC_EXECUTABLE AND NOT sanitizers)
   endforeach()
 endif()
 
-# An empty file by the name of a library stops any program that looks for it there.
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/decoy/libstdc++.so.6 "")
-add_test(NAME no_library_from_the_working_folder COMMAND qstride_cli --version
-  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/decoy)
-
-if(NOT sanitizers)  # A sanitized library does not link into a plain program.
+if(NOT sanitizers)  # These check the product as users build it.
   add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${PROJECT_BINARY_DIR}
     -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/package/run.cmake)
+
+  # An empty file by the name of a library stops any program that looks for it there.
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/decoy/libstdc++.so.6 "")
+  add_test(NAME no_library_from_the_working_folder COMMAND qstride_cli --version
+    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/decoy)
 endif()
