@@ -56,4 +56,9 @@ constexpr Index combine(std::span<const Index> columns, Index selection) {
   return result;
 }
 
+// Given the XOR of each selection of `count` columns, appends those that also pick one more.
+constexpr void extend_sums(std::span<Index> sums, int count, Index column) {
+  for (Index i = 0; i < bit(count); ++i) sums[bit(count) + i] = sums[i] ^ column;
+}
+
 }  // namespace qstride::kernels

@@ -40,8 +40,7 @@ struct Factor {
       keys.push_back(key & low_bits(source.pass.address_bits));
     }
     const auto extend = [&](auto& sums, int j, Index direction) {
-      const Index flipped = flips(parities, direction);
-      for (Index i = 0; i < bit(j); ++i) sums[bit(j) + i] = sums[i] ^ flipped;
+      extend_sums(sums, j, flips(parities, direction));
     };
     places[0] = lanes[0] = 0;
     for (int j = 0; j < frame.directions().size(); ++j) extend(places, j, frame.directions()[j]);

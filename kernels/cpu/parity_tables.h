@@ -14,9 +14,8 @@ class ParityTables {
       : origin_(value_at(parities, 0)), count_((address_bits + 3) / 4) {
     for (int b = 0; b < 4 * count_; ++b) {
       auto& table = tables_[b / 4];
-      const Index flipped = flips(parities, bit(b));
       table[0] = 0;
-      for (Index i = 0; i < bit(b % 4); ++i) table[bit(b % 4) + i] = table[i] ^ flipped;
+      extend_sums(table, b % 4, flips(parities, bit(b)));
     }
   }
 
